@@ -1,0 +1,6 @@
+"""Connecting to Dask, fan-out and progress."""
+
+from gia_dist.engine.connection import connect
+from gia_dist.engine.tasks import Engine
+
+__all__ = ["Engine", "connect"]

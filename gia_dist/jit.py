@@ -1,0 +1,26 @@
+"""The numba options that every kernel shares."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel_with(**options: Any) -> Callable[[Function], Function]:
+    """`kernel`, with further numba options such as `fastmath` or `inline`."""
+
+    def compile_lazily(function: Function) -> Function:
+        # Dask's threads give the parallelism: `parallel=True` aborts when two threads call it.
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        # Where nothing is writable, each process compiles for itself.
+        with suppress(RuntimeError):
+            compiled.enable_caching()
+        return cast(Function, compiled)
+
+    return compile_lazily
+
+
+kernel = kernel_with()

@@ -1,0 +1,1 @@
+"""Each job wires stages into one result."""

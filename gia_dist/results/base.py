@@ -1,0 +1,79 @@
+"""What all results share."""
+
+import math
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, ClassVar, Literal
+
+from gia_dist.version import __version__
+
+FORMAT = 1
+
+Verdict = Literal["changed", "unchanged", "inconclusive"]
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    y: list[float | None]
+    error: list[float | None] | None = None  # Half of a 95% interval.
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The figures behind a finding, by category."""
+
+    title: str
+    x_label: str
+    y_label: str
+    x: list[str]
+    lines: list[Line]
+    percent: bool = False  # The values are fractions, to be shown as percentages.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a run was read."""
+
+    source: str
+    layout: str
+    description: str  # A sentence on the format, the columns and the units.
+    fingerprint: str | None  # Changes when a file does. Frames have none.
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    job: ClassVar[str]
+
+    notes: list[str]
+    settings: dict[str, Any]
+    timings: dict[str, float]  # Seconds, by stage.
+    version: str = __version__
+
+    def to_dict(self) -> dict[str, Any]:
+        shared = plain(self)
+        own = {name: shared.pop(name) for name in list(shared) if name not in _SHARED}
+        return {"format": FORMAT, "job": self.job, **own, **shared}
+
+    def _repr_html_(self) -> str:
+        from gia_dist.report import notebook_html
+
+        return notebook_html(self)
+
+
+_SHARED = {shared.name for shared in fields(Result)}
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's types, with null for what is not finite."""
+    if is_dataclass(value):
+        return {part.name: plain(getattr(value, part.name)) for part in fields(value)}
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value

@@ -1,0 +1,125 @@
+"""The results of `verify` and `summary`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from gia_dist.results.base import Plot, Reading, Result, Verdict
+from gia_dist.results.classifier import Classification
+from gia_dist.results.outliers import Extremes
+
+
+@dataclass(frozen=True)
+class Bucket:
+    """Wins above `low` stakes and up to `high`."""
+
+    label: str
+    low: float
+    high: float | None
+    count: int | None  # An exact table has no counts.
+    rate: float
+    rtp: float  # The part of the return that these wins pay.
+
+
+@dataclass(frozen=True)
+class RunFigures:
+    """One run. Amounts are in stakes, or in the file's units where `rtp` is None."""
+
+    reading: Reading
+    spins: int | None  # None for an exact table.
+    sessions: int | None  # None where the run has no sessions.
+    rtp: float | None
+    rtp_interval: tuple[float, float] | None  # All intervals are at 95%.
+    mean_net: float
+    deviation: float
+    volatility_index: float  # At 95%: 1.96 deviations.
+    hit_rate: float | None  # The thesis layout does not show single spins.
+    hit_rate_interval: tuple[float, float] | None
+    largest_win: float | None
+    buckets: list[Bucket]
+
+
+@dataclass(frozen=True)
+class Check:
+    """One family of tests. Its p-value allows for its share of alpha: compare the two directly."""
+
+    name: str
+    p_value: float | None  # None where it could not run.
+    gates: bool  # False where it is information only.
+    message: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    p_value: float
+    message: str
+    plot: Plot | None = None
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """What the data could show about the return: RTP, or net a spin where `in_stakes` is False."""
+
+    in_stakes: bool
+    difference: float  # The candidate less the baseline, or less the declared RTP.
+    interval: tuple[float, float] | None  # At 95%, widened for prizes that may have gone unseen.
+    margin: float
+    detectable: float | None  # The smallest shift that would be found 4 times in 5.
+    unseen_rate: float | None  # A prize this rare could have been missed.
+    spins_needed: int | None  # A side, to settle an inconclusive verdict.
+    message: str
+
+
+@dataclass(frozen=True)
+class DifferingSpin:
+    session: str | None
+    round: int
+    baseline: float
+    candidate: float
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Two runs of one random stream, compared spin by spin."""
+
+    compared: int
+    differing: int
+    higher: int
+    lower: int
+    identical: bool
+    first: list[DifferingSpin]
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged(Result):
+    verdict: Verdict | None  # None for a summary with no declared RTP.
+    message: str  # The verdict and its reason.
+    p_value: float | None
+    alpha: float
+    findings: list[Finding]  # Strongest first.
+    checks: list[Check]
+    sensitivity: Sensitivity | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verification(Judged):
+    job: ClassVar[str] = "verify"
+
+    verdict: Verdict
+    p_value: float
+    information: list[Finding]  # Differences that the set-up or `expect_rtp` explains.
+    exact: bool  # The verdict has no sampling error.
+    verdict_without_findings: Verdict  # For when a correction across games clears them.
+    baseline: RunFigures
+    candidate: RunFigures
+    classifier: Classification | None
+    replay: Replay | None
+    extremes: Extremes | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary(Judged):
+    job: ClassVar[str] = "summary"
+
+    run: RunFigures

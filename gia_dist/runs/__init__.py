@@ -1,0 +1,1 @@
+"""Reading runs into blocks of whole sessions."""

@@ -1,0 +1,101 @@
+"""The block: whole units of play, laid end to end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+# Sums, folds, twins and samples all follow these groups, so no answer depends on the blocks.
+GROUPS = 1024
+
+
+def mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's finaliser: every bit of a key moves every bit of its hash."""
+    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return keys ^ (keys >> np.uint64(31))
+
+
+@dataclass(frozen=True)
+class Block:
+    """Units, each a session or a stretch of a long one, with their steps in order.
+
+    A step is one spin, or ten in the thesis layout. No unit is empty, or in two blocks.
+    """
+
+    ids: pa.Array  # The session of each unit, as text; null where the run has none.
+    keys: NDArray[np.uint64]  # A hash of the id and the stretch's number. Twins share it.
+    starts: Integers  # How many steps of the session came before the unit.
+    offsets: Integers  # Unit i has the steps offsets[i]:offsets[i + 1].
+    net: Floats  # Won less staked at each step, in stakes where they are known.
+    stake: Floats | None = None  # In money. None where the run has no such column.
+    rounds: Integers | None = None  # The run's own round numbers.
+    by: pa.DictionaryArray | None = None  # The `--by` column, as text.
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @property
+    def lengths(self) -> Integers:
+        return np.diff(self.offsets)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(part.nbytes for part in vars(self).values() if part is not None)
+
+    def __sizeof__(self) -> int:
+        # Dask spills by this figure.
+        return self.nbytes
+
+    def hashes(self, seed: int) -> NDArray[np.uint64]:
+        """A seeded random order of the units. High bits choose samples, and low bits groups."""
+        return mix(self.keys ^ mix(np.array([(seed + 1) % 2**64], dtype=np.uint64)))
+
+    def groups(self, seed: int) -> Integers:
+        return (self.hashes(seed) % np.uint64(GROUPS)).astype(np.int64)
+
+    def sample(self, share: float, seed: int) -> "Block":
+        """About this share of the units. A smaller share gives a subset of a larger one."""
+        if share >= 1:
+            return self
+        return self.take(np.flatnonzero(self.hashes(seed) < np.uint64(share * 2.0**64)))
+
+    def take(self, units: NDArray[np.integer]) -> "Block":
+        lengths = self.lengths[units]
+        offsets = _offsets(lengths)
+        steps = np.repeat(self.offsets[units] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Block(
+            self.ids.take(units),
+            self.keys[units],
+            self.starts[units],
+            offsets,
+            self.net[steps],
+            None if self.stake is None else self.stake[steps],
+            None if self.rounds is None else self.rounds[steps],
+            None if self.by is None else self.by.take(steps),
+        )
+
+    @staticmethod
+    def concat(blocks: Sequence["Block"]) -> "Block":
+        if len(blocks) == 1:
+            return blocks[0]
+
+        def joined(name: str) -> object:
+            parts = [getattr(block, name) for block in blocks]
+            if parts[0] is None:
+                return None
+            join = pa.concat_arrays if isinstance(parts[0], pa.Array) else np.concatenate
+            return join(parts)
+
+        columns: dict = {name: joined(name) for name in vars(blocks[0]) if name != "offsets"}
+        lengths = np.concatenate([block.lengths for block in blocks])
+        return Block(offsets=_offsets(lengths), **columns)
+
+
+def _offsets(lengths: Integers) -> Integers:
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

@@ -160,7 +160,7 @@ class Settings:
     rtp: float | None = _setting("summary", None, share(2), "the declared RTP to test", "R")
     top: int = _setting("outliers", 20, count(1), "how many abnormal sessions to list", "N")
 
-    control: Any = _setting(
+    control: Any = _setting(  # noqa: RUF009 - it returns a field.
         "classifier",
         None,
         _as_given,

@@ -22,7 +22,7 @@ def connect(settings: Settings, client: Client | None = None) -> Iterator[Engine
                 processes=False,
                 n_workers=1,
                 threads_per_worker=settings.workers,
-                protocol="inproc://",
+                protocol="tcp://",
                 host="127.0.0.1",
                 dashboard_address="127.0.0.1:0",
             ) as cluster,

@@ -1,6 +1,7 @@
 """Connecting to Dask, fan-out and progress."""
 
 from gia_dist.engine.connection import connect
-from gia_dist.engine.tasks import Engine
+from gia_dist.engine.inline import InlineEngine
+from gia_dist.engine.tasks import Engine, merged
 
-__all__ = ["Engine", "connect"]
+__all__ = ["Engine", "InlineEngine", "connect", "merged"]

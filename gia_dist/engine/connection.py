@@ -1,31 +1,78 @@
 """Finding or starting the cluster that a job runs on."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 
-from distributed import Client, LocalCluster
+import dask
+from distributed import Client
 
-from gia_dist.engine.tasks import Engine
+from gia_dist.engine.cluster import ClusterEngine
+from gia_dist.engine.compiling import compile_notice
+from gia_dist.engine.embedded import embedded_client, has_dashboard
+from gia_dist.engine.loop import event_loop
+from gia_dist.engine.processes import process_client
+from gia_dist.engine.progress import Progress, progress_display
+from gia_dist.engine.watch import Watch
+from gia_dist.errors import ClusterError
 from gia_dist.settings import Settings
+
+CLOSING_SECONDS = 1
 
 
 @contextmanager
-def connect(settings: Settings, client: Client | None = None) -> Iterator[Engine]:
-    if client is not None:
-        yield Engine(client)
-    elif settings.scheduler:
-        with Client(settings.scheduler, set_as_default=False) as remote:
-            yield Engine(remote)
-    else:
-        with (
-            LocalCluster(
-                processes=False,
-                n_workers=1,
-                threads_per_worker=settings.workers,
-                protocol="tcp://",
-                host="127.0.0.1",
-                dashboard_address="127.0.0.1:0",
-            ) as cluster,
-            Client(cluster, set_as_default=False) as local,
-        ):
-            yield Engine(local)
+def connect(
+    settings: Settings, client: Client | None = None, *, processes: int = 0
+) -> Iterator[ClusterEngine]:
+    """An engine on the given client, else on the named scheduler, else on a cluster of our own.
+
+    Ours is made of threads, unless the caller allows it up to so many `processes`.
+    """
+    with ExitStack() as stack:
+        progress = progress_display() if settings.progress else Progress()
+        stack.enter_context(closing(progress))
+        if client is None:
+            client = stack.enter_context(_client(settings, processes, progress))
+        watch = Watch(client, settings.timeout)
+        engine = stack.enter_context(closing(ClusterEngine(watch, progress)))
+        if not watch.in_process:
+            # A task, since a cluster that scales itself starts no worker until it has one.
+            with engine.stage("waiting for workers"):
+                engine.gather([engine.submit(int)])
+            engine.timings.clear()
+        if settings.progress:
+            stack.enter_context(compile_notice(progress))
+            if has_dashboard(settings):
+                progress.say(f"Dashboard: {client.dashboard_link}")
+        yield engine
+
+
+def _client(
+    settings: Settings, processes: int, progress: Progress
+) -> AbstractContextManager[Client]:
+    address = (
+        settings.scheduler
+        or os.environ.get("DASK_SCHEDULER_ADDRESS")
+        or dask.config.get("scheduler-address", None)
+    )
+    if address:
+        progress.say(f"Connecting to the Dask scheduler at {address}")
+        return _remote_client(address, settings.timeout)
+    return process_client(settings, processes) if processes else embedded_client(settings)
+
+
+@contextmanager
+def _remote_client(address: str, timeout: float) -> Iterator[Client]:
+    try:
+        # It finds its TLS certificates in Dask's configuration.
+        client = Client(address, loop=event_loop(), timeout=timeout, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+        raise ClusterError(
+            f"Could not connect to a Dask scheduler at {address}: {error.__cause__ or error}"
+        ) from error
+    try:
+        yield client
+    finally:
+        # A scheduler that has stopped answering will not say goodbye either.
+        with suppress(OSError):
+            client.close(timeout=CLOSING_SECONDS)

@@ -1,55 +1,106 @@
-"""Running one job's tasks on a cluster."""
+"""What a job may ask of whatever runs its tasks."""
 
+import threading
 import time
+from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import dask
 from dask.delayed import Delayed
-from distributed import Client, Future
+from distributed import Future
+
+from gia_dist.engine.progress import Progress
 
 MERGE_WIDTH = 8
 
+current_stage: ContextVar[str | None] = ContextVar("current_stage", default=None)
 
-class Engine:
-    def __init__(self, client: Client) -> None:
-        self.client = client
+
+class Engine(ABC):
+    """Runs one job's tasks. Several threads may use it at once.
+
+    Results may be shared rather than copied, so nothing changes what it is given.
+    """
+
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
         self.timings: dict[str, float] = {}
-
-    @property
-    def threads(self) -> int:
-        return sum(self.client.nthreads().values())
+        self._lock = threading.Lock()
+        self._entered: Counter[str] = Counter()
+        self._since: dict[str, float] = {}
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
-        """Time a stage of the job, and show its progress."""
-        start = time.perf_counter()
-        yield
-        self.timings[name] = self.timings.get(name, 0.0) + time.perf_counter() - start
+        """Time a stage of the job, and show its progress. Stages may overlap."""
+        with self._lock:
+            self._entered[name] += 1
+            if self._entered[name] == 1:
+                self._since[name] = time.perf_counter()
+                self.progress.begin(name)
+        token = current_stage.set(name)
+        try:
+            yield
+        finally:
+            current_stage.reset(token)
+            seconds = self._leave(name)
+        if seconds is not None:
+            self.progress.end(name, seconds)
 
+    def _leave(self, name: str) -> float | None:
+        with self._lock:
+            self._entered[name] -= 1
+            if self._entered[name]:
+                return None
+            seconds = time.perf_counter() - self._since[name]
+            self.timings[name] = self.timings.get(name, 0.0) + seconds
+            return seconds
+
+    @property
+    @abstractmethod
+    def threads(self) -> int:
+        """How many tasks can run at once; at least 1."""
+
+    @abstractmethod
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         """Start one task. Futures among the arguments arrive as their values."""
-        return self.client.submit(function, *args, pure=False)
 
+    @abstractmethod
     def start(self, graphs: Sequence[Delayed]) -> list[Future]:
-        return self.client.compute(list(graphs))
+        """Start the graphs together, so that the tasks they share run once."""
 
+    @abstractmethod
     def gather(self, futures: Sequence[Future]) -> list[Any]:
         """Wait for results. This is the only place where a job waits."""
-        return self.client.gather(list(futures))
 
+    @abstractmethod
     def fan_out(self, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> list:
-        """`function(item, *shared)` for each item, through joblib's dask backend."""
-        return self.gather([self.submit(function, item, *shared) for item in items])
+        """`function(item, *shared)` for each item, as one task each."""
+
+    @abstractmethod
+    def together(self, *branches: Callable[[], Any]) -> list[Any]:
+        """Run branches of the job side by side. The first error is raised at once."""
 
 
 def merged(parts: Sequence[Delayed], merge: Callable[[list[Any]], Any]) -> Delayed:
     """Merge the parts in a tree, in their order, so that few are held at once."""
     parts = list(parts)
     while len(parts) > 1:
+        # Given a list of graphs, Dask would optimise and copy each of them at every level.
         parts = [
-            dask.delayed(merge)(parts[start : start + MERGE_WIDTH])
+            dask.delayed(_merge)(merge, *parts[start : start + MERGE_WIDTH])
             for start in range(0, len(parts), MERGE_WIDTH)
         ]
     return parts[0]
+
+
+def _merge(merge: Callable[[list[Any]], Any], *parts: Any) -> Any:
+    return merge(list(parts))
+
+
+def joined_tasks(graphs: Sequence[Delayed]) -> dict[Any, Any]:
+    """The tasks of all the graphs, by key."""
+    return {key: task for graph in graphs for key, task in graph.dask.items()}

@@ -1,0 +1,133 @@
+"""Running a job's tasks on a Dask cluster."""
+
+import asyncio
+import concurrent.futures
+import contextvars
+import threading
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from dask.delayed import Delayed
+from distributed import Future
+
+from gia_dist.engine.progress import Progress
+from gia_dist.engine.tasks import Engine, current_stage, joined_tasks
+from gia_dist.engine.watch import Watch
+from gia_dist.errors import ClusterError
+
+PROGRESS_SECONDS = 0.25
+PROGRESS_TASKS = 200  # A stage's progress is read from a sample of its tasks.
+UNFINISHED = ("waiting", "queued", "no-worker", "processing")
+
+
+class ClusterEngine(Engine):
+    def __init__(self, watch: Watch, progress: Progress) -> None:
+        super().__init__(progress)
+        self.client = watch.client
+        self._watch = watch
+        self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
+        self._keys: defaultdict[str, list[Any]] = defaultdict(list)
+        self._closed = False
+
+    @property
+    def threads(self) -> int:
+        return self._watch.threads()
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future:
+        self._require_open()
+        future = self.client.submit(function, *args, pure=False)
+        self._own([future], [future.key])
+        return future
+
+    def start(self, graphs: Sequence[Delayed]) -> list[Future]:
+        if not graphs:
+            return []
+        self._require_open()
+        tasks = joined_tasks(graphs)
+        # `compute` would first optimise every graph apart, which costs more than small tasks do.
+        futures = self.client.get(tasks, [graph.key for graph in graphs], sync=False)
+        self._own(futures, list(tasks))
+        return futures
+
+    def gather(self, futures: Sequence[Future]) -> list[Any]:
+        if not futures:
+            return []
+        self._require_open()
+        return self._watch.run(self._gather(list(futures), current_stage.get()))
+
+    def fan_out(self, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> list:
+        from gia_dist.engine.joblib_backend import in_parallel
+
+        return in_parallel(self, function, items, shared)
+
+    def together(self, *branches: Callable[[], Any]) -> list[Any]:
+        outcomes = [in_background(branch) for branch in branches]
+        for outcome in concurrent.futures.as_completed(outcomes):
+            outcome.result()
+        return [outcome.result() for outcome in outcomes]
+
+    @contextmanager
+    def fork(self) -> Iterator["ClusterEngine"]:
+        """An engine for another job on the same cluster, with its own tasks and timings."""
+        engine = ClusterEngine(self._watch, Progress())
+        try:
+            yield engine
+        finally:
+            engine.close()
+
+    def close(self) -> None:
+        """Drop the job's tasks. Threads that still wait for them get an error."""
+        with self._lock:
+            self._closed = True
+            futures = list(self._futures)
+        # Cancelling would also take a task from any other job that has the same one.
+        for future in futures:
+            future.release()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise ClusterError("The job was stopped.")
+        self._watch.require_client()
+
+    def _own(self, futures: list[Future], keys: list[Any]) -> None:
+        stage = current_stage.get()
+        with self._lock:
+            self._futures.update(futures)
+            if self.progress.shown and stage:
+                self._keys[stage] += keys
+
+    async def _gather(self, futures: list[Future], stage: str | None) -> list[Any]:
+        if not (self.progress.shown and stage):
+            return await self._watch.gather(futures)
+        following = asyncio.create_task(self._follow(stage, [future.key for future in futures]))
+        try:
+            return await self._watch.gather(futures)
+        finally:
+            following.cancel()
+
+    async def _follow(self, stage: str, awaited: list[Any]) -> None:
+        keys = self._keys[stage] or awaited
+        sample = keys[:: len(keys) // PROGRESS_TASKS + 1]
+        while True:
+            await asyncio.sleep(PROGRESS_SECONDS)
+            states = await self._watch.task_states(sample)
+            # The scheduler forgets finished tasks, and has not yet heard of the newest.
+            if unfinished := sum(state in UNFINISHED for state in states):
+                self.progress.advance(stage, 1 - unfinished / len(sample))
+
+
+def in_background(branch: Callable[[], Any]) -> concurrent.futures.Future:
+    """Run a branch in a thread that, unlike an executor's, never delays an interrupt or an exit."""
+    outcome: concurrent.futures.Future = concurrent.futures.Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(branch())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return outcome

@@ -1,0 +1,84 @@
+"""Keeping BLAS, OpenMP and Arrow within the embedded cluster's cores, for as long as a job runs."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import pyarrow as pa
+from distributed.threadpoolexecutor import ThreadPoolExecutor
+from threadpoolctl import LibController, ThreadpoolController
+
+
+class NativeLimits:
+    """The limits hold for the whole process, so the last job to end puts them back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._jobs = 0
+        self._arrow_threads = 0
+        self._blas_threads: dict[str, tuple[LibController, int]] = {}
+
+    @contextmanager
+    def held(self, cores: int) -> Iterator[None]:
+        with self._lock:
+            self._jobs += 1
+            if self._jobs == 1:
+                self._arrow_threads = pa.cpu_count()
+                # A task sleeps while Arrow's pool works for it, so the pool may have every core.
+                pa.set_cpu_count(cores)
+        try:
+            self.limit_blas()
+            yield
+        finally:
+            with self._lock:
+                self._jobs -= 1
+                if not self._jobs:
+                    self._restore()
+
+    def limit_blas(self) -> None:
+        with self._lock:
+            for library in _loaded("blas") if self._jobs else []:
+                if library.filepath not in self._blas_threads:
+                    self._blas_threads[library.filepath] = library, library.num_threads
+                    library.set_num_threads(1)
+
+    def _restore(self) -> None:
+        pa.set_cpu_count(self._arrow_threads)
+        for library, threads in self._blas_threads.values():
+            library.set_num_threads(threads)
+        self._blas_threads.clear()
+
+
+limits = NativeLimits()
+
+
+class LimitedThreadPoolExecutor(ThreadPoolExecutor):
+    """Sets the limits before each task, since SciPy and scikit-learn are imported late.
+
+    Dask tells a pool of threads by the end of its class's name.
+    """
+
+    def submit(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Future:
+        return super().submit(_limited, function, *args, **kwargs)
+
+
+def _limited(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    limits.limit_blas()
+    # OpenMP's limit belongs to the thread that sets it, and these threads are our own.
+    for library in _loaded("openmp"):
+        library.set_num_threads(1)
+    return function(*args, **kwargs)
+
+
+def _loaded(api: str) -> list[LibController]:
+    return [library for library in _scan(len(sys.modules)) if library.user_api == api]
+
+
+@lru_cache(maxsize=1)
+def _scan(modules: int) -> list[LibController]:
+    """Takes milliseconds, and only an import can change the answer."""
+    return ThreadpoolController().lib_controllers

@@ -1,0 +1,41 @@
+"""The verdicts of many games, with false alarms controlled across them."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from gia_dist.results.base import Result, Verdict
+
+Outcome = Verdict | Literal["error"]
+
+WORST_FIRST: tuple[Outcome, ...] = ("error", "changed", "inconclusive", "unchanged")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Game:
+    """One game. After an error it has only the verdict and the message."""
+
+    verdict: Outcome  # After the correction.
+    message: str
+    own_verdict: Verdict | None = None  # Before it, as in the game's own report.
+    p_value: float | None = None
+    corrected_p_value: float | None = None  # By Holm's method; compare it with `alpha`.
+    alpha: float | None = None
+    exact: bool = False  # The evidence has no sampling error, and so needs no correction.
+    suspect: bool = False  # Only the correction cleared it.
+    baseline_rtp: float | None = None
+    candidate_rtp: float | None = None
+    reused: bool = False  # The result was already in the output folder.
+    seconds: float | None = None  # How long it took when it was verified.
+    result: str | None = None  # Its result.json and report.html, from the output folder.
+    report: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalogue(Result):
+    job: ClassVar[str] = "catalogue"
+
+    verdict: Outcome  # The worst of the games'.
+    message: str
+    counts: dict[Outcome, int]  # Worst first.
+    suspects: list[str]
+    games: dict[str, Game]  # By name, in the manifest's order. Names are users' text.

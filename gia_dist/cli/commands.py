@@ -1,0 +1,153 @@
+"""Each command's own arguments, and the job that it calls.
+
+Jobs are imported when they are called, so that `--help` loads neither Dask nor numba.
+"""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import gia_dist
+from gia_dist import settings
+from gia_dist.errors import SettingError
+
+Values = dict[str, Any]
+
+DEFAULT_OUT = "gia-out"
+RUN = "a file, a folder, a quoted glob or a URL"
+EXIT_CODES = "Exit codes: 0 unchanged, 1 changed, 2 error, 3 inconclusive."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    name: str
+    usage: str
+    purpose: str
+    description: str
+    examples: tuple[str, ...]
+    groups: tuple[str, ...]  # Of settings.
+    add_arguments: Callable[[ArgumentParser], Any]
+    job: Callable[[Namespace, Values], Any]
+    reports: bool = True  # It takes --out.
+    default_out: str | None = None
+
+
+def _two_runs(parser: ArgumentParser) -> None:
+    parser.add_argument("baseline", metavar="BASELINE", help=f"the run before the update: {RUN}")
+    parser.add_argument("candidate", metavar="CANDIDATE", help="the run after the update")
+
+
+def _demo(options: Namespace, values: Values) -> Any:
+    from gia_dist.jobs.demo import demo
+
+    return demo(**values)
+
+
+def _simulate_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("game", metavar="GAME")
+    parser.add_argument("-o", "--output", metavar="FILE", required=True)
+    parser.add_argument("--spins", metavar="N")
+    parser.add_argument("--fault", metavar="NAME[=SIZE]")
+    parser.add_argument("--layout", metavar="thesis|rounds")
+
+
+def _simulate(options: Namespace, values: Values) -> Any:
+    own = {name: getattr(options, name) for name in ("spins", "fault", "layout")}
+    given = {name: value for name, value in own.items() if value is not None}
+    return gia_dist.simulate(options.game, options.output, **given, **values)
+
+
+def _sweep_arguments(parser: ArgumentParser) -> None:
+    _two_runs(parser)
+    help = "a setting and its values"
+    parser.add_argument(
+        "--vary", metavar="NAME=V1,V2,...", action="append", required=True, help=help
+    )
+
+
+def _sweep(options: Namespace, values: Values) -> Any:
+    vary: dict[str, list[str]] = {}
+    for text in options.vary:
+        name, _, listed = text.partition("=")
+        choices = [value.strip() for value in listed.split(",")]
+        if not name or not all(choices):
+            raise SettingError(f"--vary must be NAME=V1,V2,...; got {text!r}.")
+        vary.setdefault(name.strip(), []).extend(choices)
+    return gia_dist.sweep(options.baseline, options.candidate, vary, **values)
+
+
+_ALL = (
+    Command(
+        name="demo",
+        usage="",
+        purpose="simulate a slot before and after a bug, and verify it",
+        description="Simulate a slot before and after a bug, verify the pair and write the report.\n"
+        "Exits 0 whatever the verdict.",
+        examples=("gia demo", "gia demo --seed 1 --out demo"),
+        groups=settings.SIMULATE,
+        add_arguments=lambda parser: parser.set_defaults(exit_zero=True),
+        job=_demo,
+        default_out=DEFAULT_OUT,
+    ),
+    Command(
+        name="simulate",
+        usage="GAME -o FILE",
+        purpose="write a run of a built-in game, with or without a fault",
+        description="Write a run of a built-in game, with or without a fault.",
+        examples=("gia simulate slot -o run.parquet --spins 1e6 --seed 1",),
+        groups=settings.SIMULATE,
+        add_arguments=_simulate_arguments,
+        job=_simulate,
+        reports=False,
+    ),
+    Command(
+        name="verify",
+        usage="BASELINE CANDIDATE",
+        purpose="say whether the game behaves as it did before",
+        description=f"Say whether the game behaves as it did before the update.\n{EXIT_CODES}",
+        examples=(
+            "gia verify baseline.parquet candidate.parquet --out gia-out",
+            "gia verify baseline.csv candidate.csv --expect-rtp 94% --json",
+        ),
+        groups=settings.VERIFY,
+        add_arguments=_two_runs,
+        job=lambda options, values: gia_dist.verify(options.baseline, options.candidate, **values),
+    ),
+    Command(
+        name="summary",
+        usage="RUN",
+        purpose="give one run's figures, and test a declared RTP",
+        description="Give one run's figures. With --rtp, say whether they fit that RTP.\n"
+        + EXIT_CODES,
+        examples=("gia summary baseline.parquet", "gia summary candidate.parquet --rtp 96%"),
+        groups=settings.SUMMARY,
+        add_arguments=lambda parser: parser.add_argument("run", metavar="RUN", help=RUN),
+        job=lambda options, values: gia_dist.summary(options.run, **values),
+    ),
+    Command(
+        name="outliers",
+        usage="BASELINE CANDIDATE",
+        purpose="list the candidate's most abnormal sessions, and why",
+        description="List the candidate's sessions that are least like the baseline's, and why.",
+        examples=("gia outliers baseline.parquet candidate.parquet --top 10",),
+        groups=settings.OUTLIERS,
+        add_arguments=_two_runs,
+        job=lambda options, values: gia_dist.outliers(
+            options.baseline, options.candidate, **values
+        ),
+    ),
+    Command(
+        name="sweep",
+        usage="BASELINE CANDIDATE --vary NAME=V1,V2,...",
+        purpose="show how the classifier's figures move with a setting",
+        description="Run the classifier for each value of a setting, and tabulate AUC, variance of\n"
+        "the log ratio, JSD and W1. With --out, the table is also written as sweep.csv.",
+        examples=("gia sweep baseline.parquet candidate.parquet --vary trees=20,200 --out sweep",),
+        groups=settings.SWEEP,
+        add_arguments=_sweep_arguments,
+        job=_sweep,
+    ),
+)
+
+COMMANDS = {command.name: command for command in _ALL}

@@ -1,0 +1,105 @@
+"""One command, from its arguments to its exit code."""
+
+import sys
+import traceback
+from argparse import Namespace
+from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
+from typing import Any
+
+from gia_dist.cli import arguments
+from gia_dist.cli.commands import Command
+from gia_dist.errors import GiaError
+from gia_dist.settings import Settings
+
+ERROR = 2
+EXIT_CODES = {None: 0, "unchanged": 0, "changed": 1, "error": ERROR, "inconclusive": 3}
+
+
+def run(argv: Sequence[str]) -> int:
+    """Run a command in this process, and return its exit code. Every failure gives 2."""
+    try:
+        return _run(argv)
+    # A library that calls `sys.exit(1)` must not pass for the verdict "changed".
+    except BaseException as failure:
+        if "--debug" in argv:
+            with suppress(OSError):
+                traceback.print_exception(failure)
+        complain(_explained(failure))
+        return ERROR
+
+
+def complain(message: str) -> None:
+    with suppress(Exception):
+        from gia_dist.report.wording import printable
+
+        lines = "\n".join(map(printable, message.split("\n")))
+        sys.stderr.write(f"gia: error: {lines}\n")
+
+
+def _explained(failure: BaseException) -> str:
+    if isinstance(failure, GiaError):
+        return str(failure)
+    if isinstance(failure, KeyboardInterrupt):
+        return "Interrupted."
+    if isinstance(failure, MemoryError):
+        return "Out of memory. Try fewer --workers or a smaller --block-spins."
+    return f"Unexpected {type(failure).__name__}: {failure}\nRun with --debug for the traceback."
+
+
+def _run(argv: Sequence[str]) -> int:
+    try:
+        command, options = arguments.parse(argv)
+    except arguments.Answered as answer:
+        _print(answer.text)
+        return 0
+    except arguments.UsageError:
+        if out := arguments.named_out(argv):
+            with suppress(GiaError):
+                _withdraw(out, argv[0])
+        raise
+    result = _work(command, options)
+    _show(command, result, options)
+    code = EXIT_CODES[getattr(result, "verdict", None)]
+    return 0 if options.exit_zero and code != ERROR else code
+
+
+def _withdraw(out: str, job: str) -> None:
+    from gia_dist import report
+
+    report.withdraw(out, job)
+
+
+def _work(command: Command, options: Namespace) -> Any:
+    from gia_dist import report
+
+    out = options.out
+    if out is not None:
+        _withdraw(out, command.name)
+    settings = arguments.given_settings(options, command.groups)
+    Settings.parse(settings, command.groups)  # A slip is refused before the slow imports.
+    if out is not None:
+        report.Folder(out).prepare()
+    with redirect_stdout(sys.stderr):
+        result = command.job(options, settings)
+    if out is not None:
+        report.write(result, out)
+    return result
+
+
+def _show(command: Command, result: Any, options: Namespace) -> None:
+    from gia_dist import report
+
+    if options.json:
+        _print(report.json_text(result))
+    else:
+        page = report.Folder(options.out).url(report.PAGE) if options.out else None
+        _print(report.terminal_summary(result, sys.stdout, page))
+
+
+def _print(text: str) -> None:
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except OSError as error:
+        raise GiaError(f"Cannot write to standard output: {error.strerror}.") from error

@@ -1,0 +1,175 @@
+"""The charts of a result, drawn from the points that it carries."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gia_dist.report import axes
+from gia_dist.report.chart import CHARACTER_WIDTH, FULL, HALF, MOST_POINTS, THIRD, Chart
+from gia_dist.report.wording import figure, fixed, known, one_in, printable, shortened
+from gia_dist.results.base import Line, Plot
+from gia_dist.results.classifier import Case, Classification
+from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes
+from gia_dist.results.verdict import Finding, Sensitivity
+
+MOST_PLOTS = 10
+MOST_LINES = 4
+MOST_CURVES = 6
+SCORE = "Score: probability of the candidate"
+
+
+def sensitivity(found: Sensitivity | None) -> Chart | None:
+    """The difference in return and its interval, against the margin."""
+    if found is None or not known(found.difference):
+        return None
+    scale = 100 if found.in_stakes else 1
+    difference, margin = scale * found.difference, scale * found.margin
+    low, high = (scale * end for end in found.interval or (found.difference,) * 2)
+    label = "Difference in RTP, points" if found.in_stakes else "Difference in net a spin"
+    x = axes.linear(label, [low, high, difference, -1.2 * margin, 1.2 * margin], steps=6)
+    chart = Chart("", x, axes.Axis("", 0, 1, []), (HALF[0], 96))
+    chart.band([-margin, margin], [0, 0], [1, 1], "margin", "Margin")
+    chart.segments([(0, 0, 0, 1)], "guide")
+    chart.segments([(low, 0.5, high, 0.5)], "whisker wide case")
+    chart.dots([difference], [0.5], "case", "Difference" + ", 95% interval" * (low < high))
+    return chart
+
+
+def findings(found: Sequence[Finding]) -> list[Chart]:
+    """Each plot once, under the number of the first finding that has it."""
+    numbers: dict[int, Plot] = {}
+    for number, finding in enumerate(found, start=1):
+        if finding.plot and len(numbers) < MOST_PLOTS and finding.plot not in numbers.values():
+            numbers[number] = finding.plot
+    return [categorical(replace(plot, title=f"{n}. {plot.title}")) for n, plot in numbers.items()]
+
+
+def categorical(plot: Plot, size: tuple[int, int] = FULL) -> Chart:
+    lines, names = plot.lines[:MOST_LINES], plot.x[:MOST_POINTS]
+    x = axes.categories(plot.x_label, names, room=int((size[0] - 90) / CHARACTER_WIDTH))
+    y = axes.fitting(plot.y_label, [y for line in lines for y in line.y], plot.percent)
+    if not y.logarithmic:
+        ends = [end for line in lines for _, *pair in _intervals(line) for end in pair]
+        y = axes.linear(plot.y_label, [*ends, *(y for line in lines for y in line.y)], plot.percent)
+    chart = Chart(plot.title, x, y, size)
+    apart = min(0.25, len(names) * 10 / size[0])
+    for number, (line, style) in enumerate(zip(lines, _styles(lines), strict=True)):
+        shift = apart * (number - (len(lines) - 1) / 2)
+        xs = [i + shift for i in range(len(names))]
+        chart.line(xs, line.y, f"faint {style}")
+        whiskers = [(i + shift, low, i + shift, high) for i, low, high in _intervals(line)]
+        chart.segments(whiskers, f"whisker {style}")
+        chart.dots(xs, line.y, style, line.name)
+    remarks = {
+        "Whiskers are 95% intervals.": any(map(_intervals, lines)),
+        "The scale is logarithmic, and zero lies on its floor.": y.logarithmic,
+        f"The first {len(names)} of {len(plot.x):,} values are drawn.": len(plot.x) > len(names),
+    }
+    chart.caption = " ".join(remark for remark, applies in remarks.items() if applies)
+    return chart
+
+
+def _intervals(line: Line) -> list[tuple[int, float, float]]:
+    pairs = enumerate(zip(line.y, line.error or [], strict=False))
+    return [(i, y - error, y + error) for i, (y, error) in pairs if known(y) and known(error)]
+
+
+def _styles(lines: Sequence[Line]) -> list[str]:
+    """The runs keep their looks throughout the page; other lines take what is left."""
+    spare = iter(["case", "control", "other", "another"])
+    runs = ("baseline", "candidate")
+    return [line.name.lower() if line.name.lower() in runs else next(spare) for line in lines]
+
+
+def score_densities(classifier: Classification) -> list[Chart]:
+    charts = [
+        _score_density("Scores: baseline against candidate", classifier, "Baseline", "Candidate")
+    ]
+    if classifier.control:
+        halves = classifier.control_is_halves
+        labels = ("Baseline, one half", "The other half") if halves else ("Baseline", "Control run")
+        charts.append(
+            _score_density("Scores in the control: no change", classifier.control, *labels)
+        )
+    return charts
+
+
+def _score_density(title: str, case: Case, first: str, second: str) -> Chart:
+    curves = case.curves
+    densities = [0, *curves.baseline_density, *curves.candidate_density]
+    chart = Chart(title, axes.linear(SCORE, curves.score_grid), axes.linear("Density", densities))
+    floor = [0.0] * len(curves.score_grid)
+    for density, style, name in (
+        (curves.baseline_density, "baseline", first),
+        (curves.candidate_density, "candidate", second),
+    ):
+        chart.band(curves.score_grid, floor, density, style)
+        chart.line(curves.score_grid, density, style, name)
+    chart.caption = (
+        f"AUC {fixed(case.auc)}, JSD {figure(case.score_jsd)}, W1 {figure(case.score_w1)}"
+    )
+    return chart
+
+
+def both_cases(classifier: Classification) -> list[Chart]:
+    def overlaid(title: str, x: tuple[str, str], y: tuple[str, str]) -> Chart:
+        cases = [("control", "Control", classifier.control), ("case", "Candidate", classifier)]
+        lines = [
+            (getattr(case.curves, x[0]), getattr(case.curves, y[0]), style, name)
+            for style, name, case in cases
+            if case
+        ]
+        x_axis = axes.linear(x[1], [value for line in lines for value in line[0]], steps=4)
+        y_axis = axes.linear(y[1], [value for line in lines for value in line[1]])
+        chart = Chart(title, x_axis, y_axis, THIRD)
+        for line in lines:
+            chart.line(*line)
+        return chart
+
+    ratio = overlaid(
+        "Log ratio by score", ("score_grid", "Score"), ("log_ratio_at_score", "Log ratio")
+    )
+    ratio.caption = "Above 0 is more like the baseline."
+    density = overlaid(
+        "Density of the log ratio",
+        ("log_ratio_grid", "Log ratio"),
+        ("log_ratio_density", "Density"),
+    )
+    if classifier.control:
+        distances = f"JSD {figure(classifier.ratio_jsd)}, W1 {figure(classifier.ratio_w1)}"
+        density.caption = f"Between the cases: {distances}"
+    roc = overlaid(
+        "ROC curve",
+        ("false_positive_rate", "False positive rate"),
+        ("true_positive_rate", "True positive rate"),
+    )
+    roc.segments([(0, 0, 1, 1)], "guide")
+    roc.caption = "The diagonal is chance."
+    return [ratio, density, roc]
+
+
+def balances(extremes: Extremes) -> list[Chart]:
+    return [_balance(s, extremes.baseline_range) for s in extremes.sessions[:MOST_CURVES]]
+
+
+def _balance(session: AbnormalSession, usual: BalanceRange) -> Chart:
+    last = max(session.curve_spins, default=0)
+    # One point past the session's end, so that the range reaches as far as the curve.
+    reach = sum(spins < last for spins in usual.spins) + 1
+    spins, low, high = usual.spins[:reach], usual.low[:reach], usual.high[:reach]
+    x = axes.linear("Spins", [0, *session.curve_spins, *spins], steps=4)
+    y = axes.linear("Balance", [0, *session.curve_balance, *low, *high], steps=4)
+    chart = Chart(f"Session {shortened(printable(session.session), 28)}", x, y, (THIRD[0], 200))
+    chart.band(spins, low, high, "baseline", "98% of baseline")
+    chart.line(spins, usual.median, "thin baseline")
+    chart.line(session.curve_spins, session.curve_balance, "candidate", "This session")
+    chart.caption = f"Baseline sessions as odd: {one_in(session.baseline_rate)}"
+    return chart
+
+
+def mass_volume(extremes: Extremes) -> Chart | None:
+    if not extremes.mass:
+        return None
+    x = axes.linear("Mass: share of baseline sessions", extremes.mass, percent=True)
+    chart = Chart("Mass-volume curve", x, axes.fitting("Volume", extremes.volume), (HALF[0], 220))
+    chart.line(extremes.mass, extremes.volume, "case")
+    return chart

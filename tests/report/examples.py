@@ -1,0 +1,177 @@
+"""Results built by hand, with made-up figures."""
+
+import math
+from dataclasses import fields, is_dataclass, replace
+
+from gia_dist.results.base import Line, Plot, Reading
+from gia_dist.results.classifier import Case, Classification, Curves, SeparatingFeature
+from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes, Outliers
+from gia_dist.results.verdict import (
+    Bucket,
+    Check,
+    DifferingSpin,
+    Finding,
+    Replay,
+    RunFigures,
+    Sensitivity,
+    Summary,
+    Verification,
+)
+
+SHARED = {
+    "notes": ["The sessions' lengths differ."],
+    "settings": {"seed": 7, "margin": None},
+    "timings": {"reading": 0.25},
+}
+GRID = [i / 50 for i in range(1, 50)]
+
+
+def reading(name):
+    return Reading(f"{name}.parquet", "rounds", "Parquet, one row a spin.", f"{name}-3fa9")
+
+
+def run_figures(name, big_wins):
+    buckets = [
+        Bucket("no win", 0, 0, 700_000, 0.7, 0.0),
+        Bucket("0 to 2x", 0, 2, 250_000, 0.25, 0.35),
+        Bucket("over 2x", 2, None, big_wins, big_wins / 1e6, big_wins * 12 / 1e6),
+    ]
+    rtp = sum(bucket.rtp for bucket in buckets)
+    interval = (rtp - 0.01, rtp + 0.01)
+    return RunFigures(
+        reading(name),
+        1_000_000,
+        2000,
+        rtp,
+        interval,
+        rtp - 1,
+        6.17553,
+        12.1038,
+        0.3,
+        (0.299, 0.301),
+        1250.0,
+        buckets,
+    )
+
+
+def case(auc):
+    def bell(centre):
+        return [math.exp(-50 * (x - centre) ** 2) * 4 for x in GRID]
+
+    ratios = [math.log((1 - score) / score) for score in GRID]
+    roc = [x ** (1 / auc - 1) for x in GRID]
+    curves = Curves(GRID, bell(1 - auc), bell(auc), ratios, sorted(ratios), bell(0.5), GRID, roc)
+    return Case(
+        auc=auc, log_ratio_variance=0.587, score_jsd=0.07, score_w1=0.12, series=4000, curves=curves
+    )
+
+
+def classification(auc=0.719):
+    return Classification(
+        **vars(case(auc)),
+        p_value=1e-30,
+        features=504,
+        ratio_jsd=0.5,
+        ratio_w1=0.6,
+        control=case(0.502),
+        control_is_halves=True,
+        separating=[SeparatingFeature("net__maximum", 0.64)],
+        notes=["A note on folds."],
+    )
+
+
+def extremes():
+    session = AbnormalSession(
+        "007", 300, 1e-4, {"hit rate": 0.9}, "It won 9 spins in 10.", [0, 150, 300], [0, 200, 420]
+    )
+    usual = BalanceRange(
+        [0, 200, 400, 800], [0, -90, -160, -280], [0, -20, -35, -60], [0, 150, 210, 270]
+    )
+    return Extremes(
+        0.4,
+        "No more sessions are abnormal than chance gives.",
+        [session],
+        usual,
+        [0.9, 0.95, 0.99],
+        [1, 3, 20],
+    )
+
+
+def verification(verdict="changed"):
+    lines = [
+        Line("baseline", [0.95, 0.96], [0.01, 0.01]),
+        Line("candidate", [1.2, None], [0.02, None]),
+    ]
+    plot = Plot(
+        "Return by position",
+        "Spin of the session",
+        "RTP",
+        ["1 to 10", "11 on"],
+        lines,
+        percent=True,
+    )
+    changed = verdict == "changed"
+    return Verification(
+        **SHARED,
+        verdict=verdict,
+        message="The verdict's reason.",
+        p_value=3e-12 if changed else 0.4,
+        alpha=0.01,
+        findings=[Finding("position", 3e-12, "the first spins pay more", plot)] * changed,
+        checks=[
+            Check("position", 3e-12 if changed else 0.4, True, "By position."),
+            Check("stake", None, True, "One stake."),
+        ],
+        sensitivity=Sensitivity(
+            True,
+            -0.012,
+            (-0.026, 0.002),
+            0.02,
+            0.024,
+            3e-6,
+            None,
+            "A shift of 2.4 points would show.",
+        ),
+        information=[],
+        exact=False,
+        verdict_without_findings="unchanged",
+        baseline=run_figures("before", 50_000),
+        candidate=run_figures("after", 49_000),
+        classifier=classification(),
+        replay=Replay(
+            5000, 1, 0, 1, False, [DifferingSpin("9", 22, 18.0, 14.0)], "One spin pays less."
+        ),
+        extremes=extremes(),
+    )
+
+
+def summary(verdict=None):
+    return Summary(
+        **SHARED,
+        verdict=verdict,
+        message="One run.",
+        p_value=None,
+        alpha=0.01,
+        findings=[],
+        checks=[],
+        sensitivity=None,
+        run=run_figures("before", 50_000),
+    )
+
+
+def outliers():
+    return Outliers(
+        **SHARED, baseline=reading("before"), candidate=reading("after"), extremes=extremes()
+    )
+
+
+def altered(value, change, name=""):
+    """A copy with `change(field name, value)` applied to every part, from the leaves up."""
+    if is_dataclass(value):
+        parts = {f.name: altered(getattr(value, f.name), change, f.name) for f in fields(value)}
+        return replace(value, **parts)
+    if isinstance(value, list | tuple):
+        value = type(value)(altered(item, change, name) for item in value)
+    elif isinstance(value, dict):
+        value = {change("key", key): altered(item, change, name) for key, item in value.items()}
+    return change(name, value)

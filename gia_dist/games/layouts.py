@@ -1,0 +1,77 @@
+"""Simulated spins as the rows of a file, or as the block that reading that file would give."""
+
+import numpy as np
+import pyarrow as pa
+
+from gia_dist.games.recipe import Recipe
+from gia_dist.games.spins import MODES, Spins, numbers_within, offsets_of
+from gia_dist.jit import kernel
+from gia_dist.runs.block import Block, Floats, Integers, mix
+
+# The thesis notes the balance at every tenth spin, to the nearest ten.
+POINT_SPINS = 10
+BALANCE_UNIT = 10
+
+# Amounts are rounded to this many decimals, so that three tenths are written 0.3.
+DECIMALS = 6
+
+
+def table(recipe: Recipe, spins: Spins) -> pa.Table:
+    if recipe.layout == "thesis":
+        offsets, balances = _points(spins)
+        names, amounts = ("Gip_id", "Time"), {"Win_ratio": balances}
+    else:
+        offsets = spins.offsets
+        won = np.round(spins.win * spins.stake, DECIMALS)
+        names, amounts = ("session", "spin"), {"stake": spins.stake.round(DECIMALS), "win": won}
+    lengths = np.diff(offsets)
+    places = np.repeat(spins.sessions, lengths), numbers_within(offsets)
+    modes = {"mode": _modes(spins, lengths)} if recipe.modes else {}
+    return pa.table({**dict(zip(names, places, strict=True)), **amounts, **modes})
+
+
+def block(recipe: Recipe, spins: Spins) -> Block:
+    if recipe.layout == "thesis":
+        offsets, balances = _points(spins)
+        rounds, stake = numbers_within(offsets), None
+        net = np.where(rounds == 1, balances, np.diff(balances, prepend=0)).astype(np.float64)
+    else:
+        offsets, rounds, stake = spins.offsets, spins.numbers, spins.stake
+        net = np.round(spins.win - 1, DECIMALS)
+    lengths = np.diff(offsets)
+    # A session of under ten spins has no point in the thesis layout.
+    sessions = spins.sessions[lengths > 0]
+    return Block(
+        ids=pa.array(sessions).cast(pa.string()),
+        keys=mix(sessions.astype(np.uint64)),
+        starts=np.zeros(len(sessions), dtype=np.int64),
+        offsets=offsets_of(lengths[lengths > 0]),
+        net=net,
+        stake=stake,
+        rounds=rounds,
+        by=_modes(spins, lengths) if recipe.modes else None,
+    )
+
+
+def _modes(spins: Spins, lengths: Integers) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(np.repeat(spins.modes.astype(np.int32), lengths), MODES)
+
+
+def _points(spins: Spins) -> tuple[Integers, Integers]:
+    """The sessions' offsets among the points, and the balance at each point."""
+    offsets = offsets_of(spins.lengths // POINT_SPINS)
+    balances = _balances(spins.stake, spins.win, spins.offsets, offsets).round(DECIMALS)
+    return offsets, BALANCE_UNIT * np.rint(balances / BALANCE_UNIT).astype(np.int64)
+
+
+@kernel
+def _balances(stake: Floats, win: Floats, offsets: Integers, point_offsets: Integers) -> Floats:
+    balances = np.empty(point_offsets[-1])
+    for session in range(len(offsets) - 1):
+        balance, start = 0.0, offsets[session]
+        for point in range(point_offsets[session], point_offsets[session + 1]):
+            for spin in range(start, start + POINT_SPINS):
+                balance += stake[spin] * (win[spin] - 1)
+            balances[point] = balance
+            start += POINT_SPINS
+    return balances

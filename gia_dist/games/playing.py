@@ -1,0 +1,88 @@
+"""Playing a recipe: the players' plans, the game, the fault, then the players' reactions."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gia_dist.games import faults, layouts, players
+from gia_dist.games.names import FAULTS
+from gia_dist.games.recipe import Recipe, parsed
+from gia_dist.games.rules import RULES
+from gia_dist.games.spins import Spins, numbers_within, offsets_of
+from gia_dist.games.streams import STEP, Purpose, States, Streams, spin_states
+from gia_dist.runs.block import Block, Integers
+from gia_dist.settings import count
+
+# Arrays of this many spins stay in the processor's cache.
+BATCH_SPINS = 100_000
+
+
+def play(
+    game: str,
+    spins: int,
+    seed: int = 0,
+    fault: str | None = None,
+    *,
+    layout: str = "rounds",
+    **setup: Any,
+) -> Block:
+    """The run that `simulate` would write, in memory and without Dask."""
+    recipe = Recipe.parse(game, parsed("seed", count(0), seed), layout, fault, setup)
+    spins = parsed("spins", count(1), spins)
+    batches = played(recipe, range(1, spins + 1), spins)
+    return Block.concat([layouts.block(recipe, batch) for batch in batches])
+
+
+def bugged_sessions(sessions: int, seed: int, share: float) -> Integers:
+    """Which of a run's sessions a fault of the `sessions` kind strikes, at this size."""
+    numbers = np.arange(1, sessions + 1)
+    return numbers[faults.bugged(Streams(seed, numbers), share)]
+
+
+def played(recipe: Recipe, sessions: range, most_spins: int) -> Iterator[Spins]:
+    """These sessions, a batch at a time, until they end or have given `most_spins`."""
+    size = sessions_for(recipe, min(most_spins, BATCH_SPINS))
+    for start in range(0, len(sessions), size):
+        batch = _batch(recipe, sessions[start : start + size]).first(most_spins)
+        yield batch
+        most_spins -= len(batch)
+        if not most_spins:
+            return
+
+
+def sessions_for(recipe: Recipe, spins: int) -> int:
+    """About how many sessions hold this many spins, if nobody stops early."""
+    return math.ceil(2 * spins / sum(recipe.session_spins))
+
+
+def _batch(recipe: Recipe, sessions: range) -> Spins:
+    streams = Streams(recipe.seed, np.arange(sessions.start, sessions.stop))
+    offsets = offsets_of(players.planned_lengths(recipe, streams))
+    own_bug = recipe.size if recipe.fault and FAULTS[recipe.fault].game else None
+    spins = Spins(
+        streams.sessions,
+        players.modes(streams),
+        offsets,
+        players.planned_stakes(recipe, streams, offsets),
+        RULES[recipe.game].play(_states(recipe, streams, offsets), offsets, float(own_bug or 0)),
+    )
+    spins = faults.with_fault(recipe, streams, spins)
+    if recipe.jackpot:
+        falls = streams.per_spin(Purpose.JACKPOT, offsets) < 1 / recipe.jackpot_odds
+        spins = replace(spins, win=spins.win + recipe.jackpot * falls)
+    return players.reacting(recipe, spins)
+
+
+def _states(recipe: Recipe, streams: Streams, offsets: Integers) -> States:
+    if recipe.fault == "shared-stream":
+        sharing = faults.bugged(streams, recipe.size or 0)
+        streams = replace(streams, sessions=np.where(sharing, -1, streams.sessions))
+    states = spin_states(streams.keys(Purpose.GAME), offsets)
+    if recipe.reorder_from:
+        # One more call before every spin moves all later numbers along.
+        extra_calls = np.maximum(numbers_within(offsets) - recipe.reorder_from + 1, 0)
+        states += extra_calls.astype(np.uint64) * STEP
+    return states

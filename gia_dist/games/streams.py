@@ -1,0 +1,77 @@
+"""Random streams, keyed by seed, purpose and session, and never by the worker or the block.
+
+Each spin starts the generator (SplitMix64) from a state of its own, so a fault that changes one
+spin leaves the others as they were.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gia_dist.jit import kernel
+from gia_dist.runs.block import Floats, Integers, mix
+
+States = NDArray[np.uint64]
+
+# What one call of the generator adds to its state.
+STEP = np.uint64(0x9E3779B97F4A7C15)
+
+_mix = kernel(mix)
+
+
+class Purpose(IntEnum):
+    GAME = auto()
+    LENGTH = auto()
+    STAKE = auto()
+    MODE = auto()
+    JACKPOT = auto()
+    FAULT = auto()
+    PRIZE = auto()
+    PHASE = auto()
+    BUGGED = auto()
+
+
+@dataclass(frozen=True)
+class Streams:
+    seed: int
+    sessions: Integers
+
+    def keys(self, purpose: Purpose) -> States:
+        seed = mix(np.array([self.seed % 2**64], dtype=np.uint64) + STEP)
+        return mix(mix(seed + np.uint64(purpose)) + self.sessions.astype(np.uint64) * STEP)
+
+    def per_session(self, purpose: Purpose) -> Floats:
+        """One number from [0, 1) for each session."""
+        return _fractions(self.keys(purpose))
+
+    def per_spin(self, purpose: Purpose, offsets: Integers) -> Floats:
+        return _fractions(spin_states(self.keys(purpose), offsets))
+
+
+def _fractions(states: States) -> Floats:
+    return (states >> np.uint64(11)).view(np.int64) * 2.0**-53
+
+
+@kernel
+def spin_states(keys: States, offsets: Integers) -> States:
+    states = np.empty(offsets[-1], dtype=np.uint64)
+    for session in range(len(keys)):
+        state = keys[session]
+        for spin in range(offsets[session], offsets[session + 1]):
+            state += STEP
+            states[spin] = _mix(state)
+    return states
+
+
+@kernel
+def fraction(state: np.uint64, call: int) -> float:
+    """What a spin's generator gives at this call, from [0, 1)."""
+    return np.int64(_mix(state + np.uint64(call) * STEP) >> np.uint64(11)) * 2.0**-53  # type: ignore[arg-type,return-value]
+
+
+@kernel
+def below(state: np.uint64, call: int, count: int) -> int:
+    """One of 0 to `count` - 1."""
+    return int(fraction(state, call) * count)

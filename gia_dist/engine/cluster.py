@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from dask.delayed import Delayed
@@ -24,17 +24,23 @@ UNFINISHED = ("waiting", "queued", "no-worker", "processing")
 
 
 class ClusterEngine(Engine):
-    def __init__(self, watch: Watch, progress: Progress) -> None:
+    def __init__(self, watch: Watch, progress: Progress, share: float = 1) -> None:
         super().__init__(progress)
         self.client = watch.client
         self._watch = watch
+        self._share = share
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
+        self._forks: weakref.WeakSet[ClusterEngine] = weakref.WeakSet()
         self._keys: defaultdict[str, list[Any]] = defaultdict(list)
         self._closed = False
 
     @property
     def threads(self) -> int:
         return self._watch.threads()
+
+    @property
+    def memory(self) -> int:
+        return int(self._watch.memory() * self._share)
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         self._require_open()
@@ -70,19 +76,21 @@ class ClusterEngine(Engine):
         return [outcome.result() for outcome in outcomes]
 
     @contextmanager
-    def fork(self) -> Iterator["ClusterEngine"]:
-        """An engine for another job on the same cluster, with its own tasks and timings."""
-        engine = ClusterEngine(self._watch, Progress())
-        try:
+    def fork(self, share: float) -> Iterator["ClusterEngine"]:
+        """An engine for another job, with its own tasks and timings and a share of the memory."""
+        self._require_open()
+        with closing(ClusterEngine(self._watch, Progress(), share)) as engine:
+            with self._lock:
+                self._forks.add(engine)
             yield engine
-        finally:
-            engine.close()
 
     def close(self) -> None:
         """Drop the job's tasks. Threads that still wait for them get an error."""
         with self._lock:
             self._closed = True
-            futures = list(self._futures)
+            futures, forks = list(self._futures), list(self._forks)
+        for fork in forks:
+            fork.close()
         # Cancelling would also take a task from any other job that has the same one.
         for future in futures:
             future.release()

@@ -1,29 +1,56 @@
 """Saying so when kernels are compiled, since it makes the first run slow."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from distributed import Client, Worker, WorkerPlugin
+from distributed.client import ClosedClientError
 
 from gia_dist.engine.progress import Progress
 
 NOTICE = "Compiling kernels. They are kept, so later runs will start sooner."
+EVENT = "numba:compile"  # numba sends none for a kernel that it loads from its cache.
+TOPIC = "gia-dist-compiling"
 
 
 @contextmanager
-def compile_notice(progress: Progress) -> Iterator[None]:
+def compile_notice(progress: Progress, client: Client) -> Iterator[None]:
+    """Say it once, whether this process compiles or a worker with a `CompileReporter` does."""
     from numba.core import event
 
     first = threading.Lock()
 
-    class Listener(event.Listener):
-        # numba sends no event for a kernel that it loads from its cache.
-        def on_start(self, started: event.Event) -> None:
-            module = started.data["dispatcher"].py_func.__module__
-            if str(module).startswith("gia_dist.") and first.acquire(blocking=False):
-                progress.say(NOTICE)
+    def say(*_: object) -> None:
+        if first.acquire(blocking=False):
+            progress.say(NOTICE)
 
-        def on_end(self, ended: event.Event) -> None:
+    client.subscribe_topic(TOPIC, say)
+    try:
+        with event.install_listener(EVENT, _listener(say)):
+            yield
+    finally:
+        with suppress(ClosedClientError, ValueError):
+            client.unsubscribe_topic(TOPIC)
+
+
+class CompileReporter(WorkerPlugin):
+    def setup(self, worker: Worker) -> None:
+        from numba.core import event
+
+        event.register(EVENT, _listener(lambda: worker.log_event(TOPIC, "started")))
+
+
+def _listener(on_compile: Callable[[], None]) -> Any:
+    from numba.core.event import Event, Listener
+
+    class OwnKernels(Listener):
+        def on_start(self, event: Event) -> None:
+            if str(event.data["dispatcher"].py_func.__module__).startswith("gia_dist."):
+                on_compile()
+
+        def on_end(self, event: Event) -> None:
             pass
 
-    with event.install_listener("numba:compile", Listener()):
-        yield
+    return OwnKernels()

@@ -41,7 +41,7 @@ def connect(
                 engine.gather([engine.submit(int)])
             engine.timings.clear()
         if settings.progress:
-            stack.enter_context(compile_notice(progress))
+            stack.enter_context(compile_notice(progress, client))
             if has_dashboard(settings):
                 progress.say(f"Dashboard: {client.dashboard_link}")
         yield engine

@@ -8,6 +8,7 @@ import dask.core
 from dask.delayed import Delayed
 from dask.optimization import cull
 from dask.task_spec import Task
+from distributed.system import MEMORY_LIMIT
 
 from gia_dist.engine.progress import Progress
 from gia_dist.engine.tasks import Engine, joined_tasks
@@ -19,8 +20,13 @@ class InlineEngine(Engine):
     Each task runs, and raises, as it is started. Its future is a graph of one known value.
     """
 
-    def __init__(self, progress: Progress | None = None) -> None:
-        super().__init__(progress or Progress())
+    def __init__(self, memory: int = MEMORY_LIMIT) -> None:
+        super().__init__(Progress())
+        self._memory = memory
+
+    @property
+    def memory(self) -> int:
+        return self._memory
 
     @property
     def threads(self) -> int:

@@ -9,6 +9,7 @@ import dask
 from distributed import Client, LocalCluster
 
 from gia_dist.engine import embedded
+from gia_dist.engine.compiling import CompileReporter
 from gia_dist.engine.loop import event_loop
 from gia_dist.settings import Settings
 
@@ -43,6 +44,7 @@ def process_client(settings: Settings, most_processes: int) -> Iterator[Client]:
             dashboard_address=loopback,
             scheduler_kwargs={"dashboard": embedded.has_dashboard(settings)},
             silence_logs=logging.CRITICAL + 1,
+            plugins=[CompileReporter()],
             loop=event_loop(),
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

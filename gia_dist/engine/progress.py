@@ -14,6 +14,9 @@ class Progress:
     def say(self, line: str) -> None:
         """A line that stays."""
 
+    def log(self, line: str) -> None:
+        """A line for logs alone: on a terminal the bar says as much."""
+
     def begin(self, stage: str) -> None:
         """A stage starts, or starts again."""
 
@@ -41,6 +44,9 @@ class LogLines(Progress):
         # One write, so that the lines of stages that run side by side never mix.
         sys.stderr.write(f"{line}\n")
         sys.stderr.flush()
+
+    def log(self, line: str) -> None:
+        self.say(line)
 
     def begin(self, stage: str) -> None:
         self._logged_at[stage] = time.monotonic()

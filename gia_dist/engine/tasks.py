@@ -64,6 +64,11 @@ class Engine(ABC):
     def threads(self) -> int:
         """How many tasks can run at once; at least 1."""
 
+    @property
+    @abstractmethod
+    def memory(self) -> int:
+        """How many bytes the workers have for this job, all together."""
+
     @abstractmethod
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         """Start one task. Futures among the arguments arrive as their values."""

@@ -4,6 +4,7 @@ import asyncio
 import concurrent.futures
 import time
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
@@ -14,6 +15,7 @@ from gia_dist.errors import ClusterError
 Value = TypeVar("Value")
 
 BEAT_SECONDS = 0.5
+ASSUMED_MEMORY = 2_000_000_000  # A thread, where workers state no limit.
 
 
 class PoisonedTask(ClusterError):
@@ -35,6 +37,10 @@ class Watch:
         if not self._threads:
             self.run(self._fault())
         return max(1, self._threads)
+
+    def memory(self) -> int:
+        identity = self.run(self._ask("identity", n_workers=0)) or {}
+        return identity.get("total_memory") or self.threads() * ASSUMED_MEMORY
 
     def require_client(self) -> None:
         if self.client.status in ("closing", "closed"):
@@ -61,16 +67,21 @@ class Watch:
                 guarding.result()
         finally:
             guarding.cancel()
-        if not self.in_process and self.client.status == "running":
+        if not self.in_process:
             # A worker that joined since the last beat may have had a hand in these results.
             await self._fault()
         return fetching.result()
 
     async def task_states(self, keys: list[Any]) -> list[str | None]:
-        try:
-            return list((await self.client.scheduler.get_task_status(keys=keys)).values())
-        except OSError:
-            return []
+        return list((await self._ask("get_task_status", keys=keys) or {}).values())
+
+    async def _ask(self, question: str, **details: Any) -> dict[Any, Any] | None:
+        """The scheduler's answer, if it gives one in time."""
+        if self.client.status == "running":
+            with suppress(OSError):
+                async with asyncio.timeout(self.timeout):
+                    return await getattr(self.client.scheduler, question)(**details)
+        return None
 
     async def _fetch(self, futures: list[Future]) -> list[Any]:
         try:
@@ -104,12 +115,8 @@ class Watch:
 
     async def _fault(self) -> str | None:
         """What keeps the cluster from working just now, if anything."""
-        if self.client.status != "running":
-            return "has not answered"
-        try:
-            async with asyncio.timeout(self.timeout):
-                running = await self.client.scheduler.ncores_running()
-        except OSError:
+        running = await self._ask("ncores_running")
+        if running is None:
             return "has not answered"
         self._threads = sum(running.values())
         if not self.in_process:

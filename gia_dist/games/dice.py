@@ -29,7 +29,7 @@ _BY_MATCHES[[2, 3, 4, 6, 10]] = (
 
 
 def play(states: States, offsets: Integers, bug: float) -> Floats:
-    """The thesis's dice bug involves the players, so it lives with the general faults."""
+    """The thesis's dice bug is in the stream of wins, not the dice, so `faults` holds it."""
     return _play(states)
 
 

@@ -15,7 +15,7 @@ from gia_dist.games.recipe import Recipe
 from gia_dist.games.rules import RULES, Rules, profile
 from gia_dist.games.spins import MODES, Spins
 from gia_dist.games.streams import Purpose, Streams
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.runs.block import Floats
 
 NEW_PRIZE = 77.7
 ANY_WIN = 1e-9
@@ -26,11 +26,7 @@ DRIFT_SPINS = 1000
 PERIOD = 50
 OTHER_GAME_LUCK = 0.5
 STUCK_HIT_RATE = 0.9
-
-# The thesis's dice bug.
-HOT_LUCK = 0.5
-SPINS_TO_SPOT = 10
-HOT_RAISE = 5
+HOT_LUCK = 1.0
 
 
 def bugged(streams: Streams, share: float) -> NDArray[np.bool_]:
@@ -41,13 +37,10 @@ def bugged(streams: Streams, share: float) -> NDArray[np.bool_]:
 
 
 def with_fault(recipe: Recipe, streams: Streams, spins: Spins) -> Spins:
-    fair = _FairPlay(recipe, streams, spins)
-    if recipe.fault == "hot-phases":
-        return _hot_phases(fair)
-    if recipe.fault in _FAULTS:
-        return replace(spins, win=_FAULTS[recipe.fault](fair))
-    # There is no fault, or it acted while the game was played.
-    return spins
+    if recipe.fault not in _FAULTS:
+        # There is none, or it acted while the game was played.
+        return spins
+    return replace(spins, win=_FAULTS[recipe.fault](_FairPlay(recipe, streams, spins)))
 
 
 @dataclass(frozen=True)
@@ -76,20 +69,18 @@ class _FairPlay:
         spare = picked(usual.wins, self.chance(Purpose.PRIZE))
         return memory.Draws(self.spins.offsets, self.win, spare, self.chance(), usual.odds)
 
-    def with_luck(self, luck: Floats) -> Floats:
+    def with_luck(self, luck: NDArray[np.floating]) -> Floats:
         return memory.with_luck(self.draws(), luck)
 
-    def phase_ages(self, share: float) -> Integers:
-        return memory.phase_ages(self.chance(Purpose.PHASE), self.spins.offsets, share, PHASE_SPINS)
+    def in_hot_phase(self, share: float) -> NDArray[np.bool_]:
+        return memory.hot_spins(self.chance(Purpose.PHASE), self.spins.offsets, share, PHASE_SPINS)
 
     def in_bugged_session(self) -> NDArray[np.bool_]:
         return self.spins.each_spin(bugged(self.streams, self.size))
 
 
-def _hot_phases(fair: _FairPlay) -> Spins:
-    ages = fair.phase_ages(fair.size)
-    stake = fair.spins.stake * np.where(ages > SPINS_TO_SPOT, HOT_RAISE, 1)
-    return replace(fair.spins, stake=stake, win=fair.with_luck(HOT_LUCK * (ages > 0)))
+def _hot_phases(fair: _FairPlay) -> Floats:
+    return fair.with_luck(HOT_LUCK * fair.in_hot_phase(fair.size))
 
 
 def _hit_rate(fair: _FairPlay) -> Floats:
@@ -137,7 +128,7 @@ def _after_big_win(fair: _FairPlay) -> Floats:
 
 
 def _hot_cold(fair: _FairPlay) -> Floats:
-    return fair.with_luck(np.where(fair.phase_ages(0.5) > 0, fair.size, -fair.size))
+    return fair.with_luck(np.where(fair.in_hot_phase(0.5), fair.size, -fair.size))
 
 
 def _pity_timer(fair: _FairPlay) -> Floats:
@@ -184,6 +175,7 @@ def _turbo_mode(fair: _FairPlay) -> Floats:
 
 
 _FAULTS: dict[str, Callable[[_FairPlay], Floats]] = {
+    "hot-phases": _hot_phases,
     "hit-rate": _hit_rate,
     "pay-scale": _pay_scale,
     "volatility": _volatility,

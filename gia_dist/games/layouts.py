@@ -19,15 +19,24 @@ DECIMALS = 6
 def table(recipe: Recipe, spins: Spins) -> pa.Table:
     if recipe.layout == "thesis":
         offsets, balances = _points(spins)
-        names, amounts = ("Gip_id", "Time"), {"Win_ratio": balances}
+        rows = pa.table(
+            {
+                "Gip_id": np.repeat(spins.sessions, np.diff(offsets)),
+                "Time": numbers_within(offsets),
+                "Win_ratio": balances,
+            }
+        )
     else:
         offsets = spins.offsets
-        won = np.round(spins.win * spins.stake, DECIMALS)
-        names, amounts = ("session", "spin"), {"stake": spins.stake.round(DECIMALS), "win": won}
-    lengths = np.diff(offsets)
-    places = np.repeat(spins.sessions, lengths), numbers_within(offsets)
-    modes = {"mode": _modes(spins, lengths)} if recipe.modes else {}
-    return pa.table({**dict(zip(names, places, strict=True)), **amounts, **modes})
+        rows = pa.table(
+            {
+                "session": spins.each_spin(spins.sessions),
+                "spin": spins.numbers,
+                "stake": spins.stake,
+                "win": np.round(spins.win * spins.stake, DECIMALS),
+            }
+        )
+    return rows.append_column("mode", _modes(spins, np.diff(offsets))) if recipe.modes else rows
 
 
 def block(recipe: Recipe, spins: Spins) -> Block:

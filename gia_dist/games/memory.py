@@ -7,6 +7,7 @@ some losses into ordinary wins, so the prizes keep their proportions.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gia_dist.jit import kernel
 from gia_dist.runs.block import Floats, Integers
@@ -81,18 +82,16 @@ def compensated(draws: Draws, luck: float, rtp: float) -> Floats:
 
 
 @kernel
-def phase_ages(chance: Floats, offsets: Integers, share: float, mean_spins: float) -> Integers:
-    """How long each spin's hot phase has lasted, from 1, or 0 outside one.
-
-    Phases start and end at random, so that `share` of the spins are hot at every position.
-    """
+def hot_spins(
+    chance: Floats, offsets: Integers, share: float, mean_spins: float
+) -> NDArray[np.bool_]:
+    """Hot phases start and end at random, so `share` of the spins are hot at any position."""
     ending = 1 / mean_spins
     starting = ending * share / (1 - share)
-    ages = np.empty(len(chance), dtype=np.int64)
+    hot = np.empty(len(chance), dtype=np.bool_)
     for session in range(len(offsets) - 1):
-        age, hot_next = 0, share
+        hot_next = share
         for spin in range(offsets[session], offsets[session + 1]):
-            age = age + 1 if chance[spin] < hot_next else 0
-            hot_next = 1 - ending if age else starting
-            ages[spin] = age
-    return ages
+            hot[spin] = chance[spin] < hot_next
+            hot_next = 1 - ending if hot[spin] else starting
+    return hot

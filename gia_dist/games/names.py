@@ -50,9 +50,9 @@ FAULTS = {
     ),
     "hot-phases": Fault(
         THESIS,
-        0.03,
+        0.07,
         PHASE_SHARE,
-        "SIZE of the throws lie in hot phases, which players spot and stake on",
+        "SIZE of the throws lie in hot phases, which hit twice as often",
         "dice",
     ),
     "no-aces": Fault(THESIS, 1, SHARE, "SIZE of the aces are missing from the shoe", "blackjack"),

@@ -26,8 +26,6 @@ def modes(streams: Streams) -> NDArray[np.int8]:
 
 def planned_stakes(recipe: Recipe, streams: Streams, offsets: Integers) -> Floats:
     stakes = np.array(recipe.stakes)
-    if recipe.staking == "chase":
-        return np.full(offsets[-1], stakes[0])
     if recipe.staking == "spin":
         return picked(stakes, streams.per_spin(Purpose.STAKE, offsets))
     return np.repeat(picked(stakes, streams.per_session(Purpose.STAKE)), np.diff(offsets))
@@ -41,9 +39,7 @@ def reacting(recipe: Recipe, spins: Spins) -> Spins:
     """The spins, once players have changed stakes and stopped by what they won."""
     if recipe.staking == "chase":
         rungs = _losses_before(spins.win, spins.offsets, len(recipe.stakes) - 1)
-        # A fault may already have raised the planned stake.
-        raised = spins.stake / recipe.stakes[0]
-        spins = replace(spins, stake=np.array(recipe.stakes)[rungs] * raised)
+        spins = replace(spins, stake=np.array(recipe.stakes)[rungs])
     if min(recipe.loss_limit, recipe.win_target) < math.inf:
         limits = recipe.loss_limit, recipe.win_target
         spins = spins.shortened(_played_until(spins.stake, spins.win, spins.offsets, *limits))

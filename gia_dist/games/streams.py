@@ -51,7 +51,7 @@ class Streams:
 
 
 def _fractions(states: States) -> Floats:
-    return (states >> np.uint64(11)).view(np.int64) * 2.0**-53
+    return (states >> np.uint64(11)).view(np.int64).astype(np.float64) * 2.0**-53
 
 
 @kernel
@@ -68,7 +68,7 @@ def spin_states(keys: States, offsets: Integers) -> States:
 @kernel
 def fraction(state: np.uint64, call: int) -> float:
     """What a spin's generator gives at this call, from [0, 1)."""
-    return np.int64(_mix(state + np.uint64(call) * STEP) >> np.uint64(11)) * 2.0**-53  # type: ignore[arg-type,return-value]
+    return np.int64(_mix(state + np.uint64(call) * STEP) >> np.uint64(11)) * 2.0**-53  # type: ignore[arg-type]
 
 
 @kernel

@@ -1,0 +1,121 @@
+"""Simulate a game into a file."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count as counting
+from typing import TYPE_CHECKING, Any
+
+from gia_dist.engine import Engine, connect
+from gia_dist.games import files
+from gia_dist.games.names import DEFAULT_SPINS, SETUP
+from gia_dist.games.playing import sessions_for
+from gia_dist.games.recipe import Recipe, parsed
+from gia_dist.results.base import FORMAT, plain
+from gia_dist.settings import SIMULATE, Settings, count
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+# Small enough that the writer starts early and holds little.
+MOST_PIECE_SPINS = 500_000
+# More would only wait for the one writer.
+MOST_PIECES_AHEAD = 32
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """What was written."""
+
+    output: str
+    game: str
+    fault: str | None
+    size: float | None
+    layout: str
+    seed: int
+    spins: int
+    sessions: int
+    rows: int
+    rtp: float
+    timings: dict[str, float]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, "job": "simulate", **plain(self)}
+
+    def __str__(self) -> str:
+        size = "" if self.size is None else f"={self.size:g}"
+        fault = f" with {self.fault}{size}" if self.fault else ""
+        return (
+            f"Wrote {self.output}: {self.game}{fault}, {self.spins:,} spins in "
+            f"{self.sessions:,} sessions, RTP {self.rtp:.2%}."
+        )
+
+
+def simulate(
+    game: str,
+    output: str | os.PathLike[str],
+    *,
+    spins: int = DEFAULT_SPINS,
+    fault: str | None = None,
+    layout: str = "rounds",
+    client: "Client | None" = None,
+    **options: Any,
+) -> Simulation:
+    """Play `spins` spins of a game, and write them to a CSV or Parquet file, local or at a URL.
+
+    `fault` is `NAME` or `NAME=SIZE`. The options are the set-up's (`games.names.SETUP`), the seed
+    and the cluster's.
+    """
+    setup = {name: options.pop(name) for name in SETUP if name in options}
+    settings = Settings.parse(options, SIMULATE)
+    recipe = Recipe.parse(game, settings.seed, layout, fault, setup)
+    spins = parsed("spins", count(1), spins)
+    files.format_of(os.fspath(output))
+    with connect(settings, client) as engine, engine.stage("simulate"):
+        totals = simulate_on(engine, recipe, spins, os.fspath(output), settings)
+    return Simulation(
+        output=os.fspath(output),
+        game=game,
+        fault=recipe.fault,
+        size=recipe.size,
+        layout=layout,
+        seed=recipe.seed,
+        spins=totals.spins,
+        sessions=totals.sessions,
+        rows=totals.rows,
+        rtp=float(totals.won / totals.staked),
+        timings=engine.timings,
+    )
+
+
+def simulate_on(
+    engine: Engine, recipe: Recipe, spins: int, output: str, settings: Settings
+) -> files.Totals:
+    piece_spins = min(spins, settings.block_spins, MOST_PIECE_SPINS)
+    return files.write(output, _pieces(engine, recipe, files.format_of(output), spins, piece_spins))
+
+
+def _pieces(
+    engine: Engine, recipe: Recipe, file_format: str, spins: int, piece_spins: int
+) -> Iterator[files.Piece]:
+    """The run's pieces in order. Workers stay a few ahead, so memory is the same at any size."""
+    size = sessions_for(recipe, piece_spins)
+    ranges = (range(first, first + size) for first in counting(1, size))
+    most_ahead = min(2 * engine.threads, MOST_PIECES_AHEAD)
+
+    def start(sessions: range) -> Any:
+        return engine.submit(files.piece, recipe, file_format, sessions, spins)
+
+    ahead: deque[tuple[range, Any]] = deque()
+    while spins:
+        while not ahead or len(ahead) < min(most_ahead, spins / piece_spins):
+            sessions = next(ranges)
+            ahead.append((sessions, start(sessions)))
+        sessions, future = ahead.popleft()
+        [piece] = engine.gather([future])
+        # Where players stop by their luck, only playing tells in which piece the run ends.
+        if piece.totals.spins > spins:
+            [piece] = engine.gather([start(sessions)])
+        spins -= piece.totals.spins
+        yield piece

@@ -10,6 +10,7 @@ from typing import Any
 
 import gia_dist
 from gia_dist import settings
+from gia_dist.cli import simulating
 from gia_dist.errors import SettingError
 
 Values = dict[str, Any]
@@ -44,20 +45,6 @@ def _demo(options: Namespace, values: Values) -> Any:
     return demo(**values)
 
 
-def _simulate_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("game", metavar="GAME")
-    parser.add_argument("-o", "--output", metavar="FILE", required=True)
-    parser.add_argument("--spins", metavar="N")
-    parser.add_argument("--fault", metavar="NAME[=SIZE]")
-    parser.add_argument("--layout", metavar="thesis|rounds")
-
-
-def _simulate(options: Namespace, values: Values) -> Any:
-    own = {name: getattr(options, name) for name in ("spins", "fault", "layout")}
-    given = {name: value for name, value in own.items() if value is not None}
-    return gia_dist.simulate(options.game, options.output, **given, **values)
-
-
 def _sweep_arguments(parser: ArgumentParser) -> None:
     _two_runs(parser)
     help = "a setting and its values"
@@ -77,15 +64,30 @@ def _sweep(options: Namespace, values: Values) -> Any:
     return gia_dist.sweep(options.baseline, options.candidate, vary, **values)
 
 
+def _catalogue_arguments(parser: ArgumentParser) -> None:
+    help = "a manifest, or the folder of the runs before the update"
+    parser.add_argument("manifest", metavar="MANIFEST", help=help)
+    help = "the folder of the runs after it, paired by name"
+    parser.add_argument("candidates", metavar="CANDIDATES", nargs="?", help=help)
+    help = "exit 0 for every verdict, for job runners; an error still exits 2"
+    parser.add_argument("--exit-zero", action="store_true", help=help)
+
+
+def _catalogue(options: Namespace, values: Values) -> Any:
+    return gia_dist.catalogue(
+        options.manifest, options.candidates, out=options.out, processes=True, **values
+    )
+
+
 _ALL = (
     Command(
         name="demo",
         usage="",
         purpose="simulate a slot before and after a bug, and verify it",
-        description="Simulate a slot before and after a bug, verify the pair and write the report.\n"
+        description="Simulate a slot before and after a bug, verify it and write the report.\n"
         "Exits 0 whatever the verdict.",
         examples=("gia demo", "gia demo --seed 1 --out demo"),
-        groups=settings.SIMULATE,
+        groups=tuple(group for group in settings.VERIFY if group != "reading"),
         add_arguments=lambda parser: parser.set_defaults(exit_zero=True),
         job=_demo,
         default_out=DEFAULT_OUT,
@@ -95,10 +97,13 @@ _ALL = (
         usage="GAME -o FILE",
         purpose="write a run of a built-in game, with or without a fault",
         description="Write a run of a built-in game, with or without a fault.",
-        examples=("gia simulate slot -o run.parquet --spins 1e6 --seed 1",),
+        examples=(
+            "gia simulate slot -o before.parquet --spins 1e6 --seed 1",
+            "gia simulate slot -o after.parquet --spins 1e6 --seed 2 --fault pity-timer=10",
+        ),
         groups=settings.SIMULATE,
-        add_arguments=_simulate_arguments,
-        job=_simulate,
+        add_arguments=simulating.add_arguments,
+        job=simulating.job,
         reports=False,
     ),
     Command(
@@ -141,12 +146,25 @@ _ALL = (
         name="sweep",
         usage="BASELINE CANDIDATE --vary NAME=V1,V2,...",
         purpose="show how the classifier's figures move with a setting",
-        description="Run the classifier for each value of a setting, and tabulate AUC, variance of\n"
-        "the log ratio, JSD and W1. With --out, the table is also written as sweep.csv.",
+        description="Run the classifier for each value of a setting, and tabulate AUC, variance\n"
+        "of the log ratio, JSD and W1. With --out, the table is also written as sweep.csv.",
         examples=("gia sweep baseline.parquet candidate.parquet --vary trees=20,200 --out sweep",),
         groups=settings.SWEEP,
         add_arguments=_sweep_arguments,
         job=_sweep,
+    ),
+    Command(
+        name="catalogue",
+        usage="(MANIFEST.toml | BASELINES CANDIDATES)",
+        purpose="verify many games, and resume where a run stopped",
+        description="Verify many games on one cluster. Results already in --out are reused\n"
+        "while their inputs and settings stand. Options override the manifest's defaults.\n"
+        "The exit code is the worst game's: 2 error, 1 changed, 3 inconclusive, 0 unchanged.",
+        examples=("gia catalogue games.toml --out results", "gia catalogue v1 v2 --exit-zero"),
+        groups=settings.VERIFY,
+        add_arguments=_catalogue_arguments,
+        job=_catalogue,
+        default_out=f"{DEFAULT_OUT}/catalogue",
     ),
 )
 

@@ -30,11 +30,10 @@ def run(argv: Sequence[str]) -> int:
 
 
 def complain(message: str) -> None:
+    """Imports nothing and never fails, since a failed import may be what it reports."""
+    inert = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message)
     with suppress(Exception):
-        from gia_dist.report.wording import printable
-
-        lines = "\n".join(map(printable, message.split("\n")))
-        sys.stderr.write(f"gia: error: {lines}\n")
+        sys.stderr.write(f"gia: error: {inert}\n")
 
 
 def _explained(failure: BaseException) -> str:
@@ -92,6 +91,8 @@ def _show(command: Command, result: Any, options: Namespace) -> None:
 
     if options.json:
         _print(report.json_text(result))
+    elif not command.reports:
+        _print(report.printable(result) + "\n")
     else:
         page = report.Folder(options.out).url(report.PAGE) if options.out else None
         _print(report.terminal_summary(result, sys.stdout, page))

@@ -4,6 +4,7 @@ from gia_dist.report.files import PAGE, RESULT, json_text, withdraw, write
 from gia_dist.report.folder import Folder
 from gia_dist.report.page import html, notebook_html
 from gia_dist.report.terminal import terminal_summary
+from gia_dist.report.wording import printable
 
 __all__ = [
     "PAGE",
@@ -12,6 +13,7 @@ __all__ = [
     "html",
     "json_text",
     "notebook_html",
+    "printable",
     "terminal_summary",
     "withdraw",
     "write",

@@ -41,7 +41,7 @@ class Chart:
         self.width, self.height = size
         widest = max((len(text) for _, text in y.ticks), default=0)
         self.left = round(14 + 16 * bool(y.label) + CHARACTER_WIDTH * widest)
-        self.right, self.top, self.bottom = self.width - 16, 10, self.height - 42
+        self.right, self.top, self.bottom = self.width - 20, 10, self.height - 42
         self.marks: list[Mark] = []
         self.key: dict[str, Mark] = {}
 
@@ -68,7 +68,7 @@ class Chart:
     def segments(self, ends: Iterable[tuple[float, float, float, float]], style: str) -> None:
         """Straight strokes, each given as x, y, x, y."""
         strokes = [_joined(self._points(end[::2], end[1::2])) for end in ends]
-        self._add(style, "".join(strokes[:MOST_POINTS]), "", "")
+        self._add(style, "".join(strokes), "", "")
 
     def _add(self, classes: str, path: str, name: str, sample: str) -> None:
         if path:

@@ -4,26 +4,40 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from gia_dist.report import sweep
 from gia_dist.report.folder import Folder, Location
-from gia_dist.report.page import html
+from gia_dist.report.page import html, render
 from gia_dist.results.base import Result
+from gia_dist.results.catalogue import Catalogue
 
 RESULT = "result.json"
 PAGE = "report.html"
+
+Files = dict[str, Callable[[Any], str]]
+
+
+def junit_text(result: Catalogue) -> str:
+    return render("junit.xml", result)
+
+
+_FURTHER: dict[str, Files] = {
+    "sweep": {"sweep.csv": sweep.csv_text},
+    "catalogue": {"junit.xml": junit_text},
+}
 
 
 def json_text(result: Result) -> str:
     return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
 
 
-def _files(job: str) -> dict[str, Callable[[Any], str]]:
+def _files(job: str) -> Files:
     # The result comes last: where it is present, the other files are whole and of the same run.
-    return {PAGE: html, RESULT: json_text}
+    return {**_FURTHER.get(job, {}), PAGE: html, RESULT: json_text}
 
 
 def write(result: Result, out: Location) -> None:
     """Put `result.json` and `report.html` in a folder, which may be an fsspec URL."""
-    texts = {name: render(result) for name, render in _files(result.job).items()}
+    texts = {name: text_of(result) for name, text_of in _files(result.job).items()}
     folder = Folder(out)
     folder.remove(RESULT)
     for name, text in texts.items():

@@ -50,6 +50,11 @@ class Folder:
             return self._files.cat_file(self._path(name)).decode()
         return None
 
+    def size(self, name: str) -> int | None:
+        with self._failing_clearly("read"), suppress(FileNotFoundError):
+            return self._files.size(self._path(name))
+        return None
+
     def remove(self, *names: str) -> None:
         for name in names:
             with self._failing_clearly("write to"), suppress(FileNotFoundError):

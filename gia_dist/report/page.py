@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from gia_dist.report import plots, tables, wording
+from gia_dist.report import catalogue, plots, sweep, tables, wording
 from gia_dist.results.base import Result
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -48,5 +48,7 @@ def _environment() -> jinja2.Environment:
         optimized=False,  # A template is rendered once: folding its constants costs more.
     )
     style = Markup((TEMPLATES / "style.css").read_text(encoding="utf-8"))
-    environment.globals.update(plots=plots, tables=tables, wording=wording, style=style)
+    environment.globals.update(
+        style=style, catalogue=catalogue, plots=plots, sweep=sweep, tables=tables, wording=wording
+    )
     return environment

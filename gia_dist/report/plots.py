@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gia_dist.report import axes
-from gia_dist.report.chart import CHARACTER_WIDTH, FULL, HALF, MOST_POINTS, THIRD, Chart
+from gia_dist.report.chart import CHARACTER_WIDTH, FULL, HALF, THIRD, Chart
 from gia_dist.report.wording import figure, fixed, known, one_in, printable, shortened
 from gia_dist.results.base import Line, Plot
 from gia_dist.results.classifier import Case, Classification
@@ -13,6 +13,7 @@ from gia_dist.results.verdict import Finding, Sensitivity
 
 MOST_PLOTS = 10
 MOST_LINES = 4
+MOST_CATEGORIES = 120
 MOST_CURVES = 6
 SCORE = "Score: probability of the candidate"
 
@@ -44,7 +45,8 @@ def findings(found: Sequence[Finding]) -> list[Chart]:
 
 
 def categorical(plot: Plot, size: tuple[int, int] = FULL) -> Chart:
-    lines, names = plot.lines[:MOST_LINES], plot.x[:MOST_POINTS]
+    names = plot.x[:MOST_CATEGORIES]
+    lines = [replace(line, y=line.y[:MOST_CATEGORIES]) for line in plot.lines[:MOST_LINES]]
     x = axes.categories(plot.x_label, names, room=int((size[0] - 90) / CHARACTER_WIDTH))
     y = axes.fitting(plot.y_label, [y for line in lines for y in line.y], plot.percent)
     if not y.logarithmic:

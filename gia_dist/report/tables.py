@@ -1,7 +1,7 @@
 """The tables of a result, as text. The terminal and the page lay out the same ones."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from gia_dist.report import wording
@@ -11,19 +11,16 @@ from gia_dist.results.classifier import Case, Classification
 from gia_dist.results.outliers import Extremes
 from gia_dist.results.verdict import Bucket, Check, Judged, Replay, RunFigures
 
-Runs = Mapping[str, RunFigures]
-
 
 @dataclass(frozen=True)
 class Cell:
     text: str
-    aside: str = ""  # A lesser figure beside it, such as an interval.
     tone: str = ""  # A verdict, for its colour.
     link: str = ""
     bar: float | None = None  # From -1 to 1: drawn beside the figure.
 
     def __str__(self) -> str:
-        return f"{self.text} ({self.aside})" if self.aside else self.text
+        return self.text
 
 
 Row = list[Cell | str]
@@ -33,22 +30,23 @@ Row = list[Cell | str]
 class Table:
     header: list[str]
     rows: list[Row]
-    prose: set[int] = field(default_factory=lambda: {0})  # Other columns hold figures.
+    kinds: str  # A letter a column: t for text, f for figures, a for an aside to the last figure.
 
 
-def headline(result: Judged) -> dict[str, Cell]:
-    """By how much, and how sure."""
-    tiles = {}
+def headline(result: Judged) -> list[tuple[str, str, str]]:
+    """By how much, and how sure: each a name, a figure and a remark."""
+    tiles = []
     if found := result.sensitivity:
         text = wording.points if found.in_stakes else figure
         name = "RTP difference, points" if found.in_stakes else "Difference in net a spin"
-        low, high = found.interval or (0, 0)
-        interval = f"{text(low)} to {text(high)}, at 95%" if low < high else ""
-        tiles[name] = Cell(text(found.difference), interval)
+        interval = _interval(found.interval, text)
+        tiles.append((name, text(found.difference), interval and f"{interval}, at 95%"))
     if getattr(result, "exact", False):
-        tiles["Evidence"] = Cell("exact", "no sampling error")
+        tiles.append(("Evidence", "Exact", "no sampling error"))
     elif result.p_value is not None:
-        tiles["p-value"] = Cell(wording.p_value(result.p_value), f"against alpha {result.alpha:g}")
+        tiles.append(
+            ("p-value", wording.p_value(result.p_value), f"against alpha {result.alpha:g}")
+        )
     return tiles
 
 
@@ -62,69 +60,81 @@ def notes(readings: Mapping[str, Reading], general: list[str]) -> list[str]:
     return list(dict.fromkeys([*general, *texts]))
 
 
-def figures(runs: Runs) -> Table:
-    in_stakes = all(run.rtp is not None for run in runs.values())
-    unit = "x" if in_stakes else ""
-    lines: dict[str, Callable[[RunFigures], Cell | str]] = {
-        "Spins": lambda run: "exact table" if run.spins is None else whole(run.spins),
-        "Sessions": lambda run: whole(run.sessions),
-        "RTP": lambda run: _estimate(run.rtp, run.rtp_interval),
-        "Net a spin": lambda run: ABSENT if in_stakes else figure(run.mean_net),
-        "Hit rate": lambda run: _estimate(run.hit_rate, run.hit_rate_interval),
-        "Hit frequency": lambda run: one_in(run.hit_rate),
-        "Deviation": lambda run: figure(run.deviation, 4),
-        "Volatility index, 95%": lambda run: figure(run.volatility_index, 4),
-        "Largest win": lambda run: figure(run.largest_win, 4) + unit * bool(run.largest_win),
+def figures(runs: Mapping[str, RunFigures]) -> Table:
+    columns = [_figures(run) for run in runs.values()]
+    rows: list[Row] = [
+        [name, *(text for column in columns for text in column[name])]
+        for name in columns[0]
+        if any(column[name][0] != ABSENT for column in columns)
+    ]
+    header = [""]
+    for name, column in zip(runs, columns, strict=True):
+        header += [name, "95% interval" * any(interval for _, interval in column.values())]
+    return Table(header, rows, "t" + "fa" * len(runs))
+
+
+def _figures(run: RunFigures) -> dict[str, tuple[str, str]]:
+    in_stakes = run.rtp is not None
+    unit = "x" if in_stakes and run.largest_win else ""
+    return {
+        "Spins": ("exact table" if run.spins is None else whole(run.spins), ""),
+        "Sessions": (whole(run.sessions), ""),
+        "RTP": (percent(run.rtp), _interval(run.rtp_interval, percent)),
+        "Net a spin": (ABSENT if in_stakes else figure(run.mean_net), ""),
+        "Hit rate": (percent(run.hit_rate), _interval(run.hit_rate_interval, percent)),
+        "Hit frequency": (one_in(run.hit_rate), ""),
+        "Deviation": (fixed(run.deviation), ""),
+        "Volatility index, 95%": (fixed(run.volatility_index), ""),
+        "Largest win": (figure(run.largest_win, 5) + unit, ""),
     }
-    rows: list[Row] = [[name, *map(cell, runs.values())] for name, cell in lines.items()]
-    shown = [row for row in rows if any(str(cell) != ABSENT for cell in row[1:])]
-    return Table(["", *runs], shown)
 
 
-def _estimate(value: float | None, interval: tuple[float, float] | None) -> Cell:
-    if interval is None or interval[0] == interval[1]:
-        return Cell(percent(value))
-    return Cell(percent(value), " to ".join(map(percent, interval)))
+def _interval(ends: tuple[float, float] | None, text: Callable[[float], str]) -> str:
+    return " to ".join(map(text, ends)) if ends and ends[0] != ends[1] else ""
 
 
 def buckets(run: RunFigures) -> Table:
-    rows: list[Row] = []
-    largest = max((abs(bucket.rtp) for bucket in run.buckets), default=0) or 1
-    for bucket in run.buckets:
-        if bucket.rate:
-            share = Cell(percent(bucket.rtp), bar=bucket.rtp / largest)
-            rows.append([bucket.label, _frequency(bucket), share])
-    return Table(["Win", "Frequency (count)", "Part of RTP"], rows)
+    seen = [bucket for bucket in run.buckets if bucket.rate]
+    shares = _with_bars([bucket.rtp for bucket in seen], percent)
+    rows: list[Row] = [
+        [bucket.label, *_frequency(bucket), share]
+        for bucket, share in zip(seen, shares, strict=True)
+    ]
+    return Table(["Win", "Frequency", _count_heading(run), "Part of RTP"], rows, "tfaf")
 
 
 def bucket_differences(baseline: RunFigures, candidate: RunFigures) -> Table:
     before, after = ({b.label: b for b in run.buckets} for run in (baseline, candidate))
     seen = [bucket for bucket in (*baseline.buckets, *candidate.buckets) if bucket.rate]
     labels = dict.fromkeys(bucket.label for bucket in sorted(seen, key=lambda b: b.low))
-    pairs = {label: (before.get(label), after.get(label)) for label in labels}
-    gains = {label: _paid(new) - _paid(old) for label, (old, new) in pairs.items()}
-    largest = max(map(abs, gains.values()), default=0) or 1
+    pairs = [(before.get(label), after.get(label)) for label in labels]
+    gains = _with_bars([_paid(new) - _paid(old) for old, new in pairs], wording.points)
     rows: list[Row] = [
-        [
-            label,
-            *map(_frequency, pair),
-            *(percent(_paid(bucket)) for bucket in pair),
-            Cell(wording.points(gains[label]), bar=gains[label] / largest),
-        ]
-        for label, pair in pairs.items()
+        [label, *_frequency(old), *_frequency(new), percent(_paid(old)), percent(_paid(new)), gain]
+        for label, (old, new), gain in zip(labels, pairs, gains, strict=True)
     ]
-    header = ["Win", "Baseline (count)", "Candidate (count)", "Baseline RTP", "Candidate RTP"]
-    return Table([*header, "Difference, points"], rows)
+    rates = ["Baseline", _count_heading(baseline), "Candidate", _count_heading(candidate)]
+    return Table(["Win", *rates, "RTP before", "RTP after", "Difference, points"], rows, "tfafafff")
+
+
+def _with_bars(values: list[float], text: Callable[[float], str], centre: float = 0) -> list[Cell]:
+    lengths = [value - centre if wording.known(value) else 0 for value in values]
+    longest = max(map(abs, lengths), default=0) or 1
+    return [Cell(text(v), bar=length / longest) for v, length in zip(values, lengths, strict=True)]
 
 
 def _paid(bucket: Bucket | None) -> float:
     return bucket.rtp if bucket else 0.0
 
 
-def _frequency(bucket: Bucket | None) -> Cell:
+def _frequency(bucket: Bucket | None) -> list[str]:
     if bucket is None:
-        return Cell(one_in(0))
-    return Cell(one_in(bucket.rate), whole(bucket.count) if bucket.count else "")
+        return [one_in(0), ""]
+    return [one_in(bucket.rate), whole(bucket.count) if bucket.count else ""]
+
+
+def _count_heading(run: RunFigures) -> str:
+    return "" if run.spins is None else "count"
 
 
 def findings(result: Judged) -> Table:
@@ -132,7 +142,7 @@ def findings(result: Judged) -> Table:
         [finding.check, wording.p_value(finding.p_value), finding.message]
         for finding in result.findings
     ]
-    return Table(["Finding", "p-value", ""], rows, prose={0, 2})
+    return Table(["Finding", "p-value", ""], rows, "tft")
 
 
 def checks(result: Judged) -> Table:
@@ -140,7 +150,7 @@ def checks(result: Judged) -> Table:
         [check.name, _outcome(check, result.alpha), wording.p_value(check.p_value), check.message]
         for check in result.checks
     ]
-    return Table(["Check", "Outcome", "p-value", ""], rows, prose={0, 1, 3})
+    return Table(["Check", "Outcome", "p-value", ""], rows, "ttft")
 
 
 def _outcome(check: Check, alpha: float) -> Cell:
@@ -161,7 +171,7 @@ def differing_spins(replay: Replay) -> Table:
         ]
         for spin in replay.first
     ]
-    return Table(["Session", "Round", "Baseline", "Candidate"], rows)
+    return Table(["Session", "Round", "Baseline", "Candidate"], rows, "tfff")
 
 
 def cases(classifier: Classification) -> Table:
@@ -172,7 +182,7 @@ def cases(classifier: Classification) -> Table:
     rows: list[Row] = [
         [name, whole(case.series), *case_figures(case)] for name, case in named.items() if case
     ]
-    return Table(["Case", "Series", "AUC", "Variance of log ratio", "JSD", "W1"], rows)
+    return Table(["Case", "Series", "AUC", "Variance of log ratio", "JSD", "W1"], rows, "tfffff")
 
 
 def case_figures(case: Case | None) -> Row:
@@ -182,16 +192,12 @@ def case_figures(case: Case | None) -> Row:
 
 
 def separating(classifier: Classification) -> Table:
-    largest = max((abs(feature.auc - 0.5) for feature in classifier.separating), default=0) or 1
+    aucs = _with_bars([feature.auc for feature in classifier.separating], fixed, centre=0.5)
     rows: list[Row] = [
-        [
-            feature.name,
-            "higher" if feature.auc > 0.5 else "lower",
-            Cell(fixed(feature.auc), bar=(feature.auc - 0.5) / largest),
-        ]
-        for feature in classifier.separating
+        [feature.name, "higher" if feature.auc > 0.5 else "lower", auc]
+        for feature, auc in zip(classifier.separating, aucs, strict=True)
     ]
-    return Table(["Feature", "In the candidate", "AUC alone"], rows, prose={0, 1})
+    return Table(["Feature", "In the candidate", "AUC alone"], rows, "ttf")
 
 
 def sessions(extremes: Extremes) -> Table:
@@ -199,7 +205,7 @@ def sessions(extremes: Extremes) -> Table:
         [session.session, whole(session.spins), one_in(session.baseline_rate), session.message]
         for session in extremes.sessions
     ]
-    return Table(["Session", "Spins", "As odd in baseline", "Why"], rows, prose={0, 3})
+    return Table(["Session", "Spins", "As odd in baseline", "Why"], rows, "tfft")
 
 
 def settings(values: Mapping[str, Any]) -> dict[str, str]:

@@ -1,77 +1,19 @@
 """The short summary that a command prints."""
 
-import os
-import shutil
-import textwrap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any, TextIO
 
-from rich.cells import cell_len
-
-from gia_dist.report import tables
-from gia_dist.report.tables import Cell, Table
-from gia_dist.report.wording import fixed, p_value, printable, sentence, shortened
+from gia_dist.report import catalogue, sweep, tables
+from gia_dist.report.screen import Paragraph, Screen
+from gia_dist.report.wording import fixed, p_value, sentence
 from gia_dist.results.base import Reading
+from gia_dist.results.catalogue import Catalogue
 from gia_dist.results.outliers import Outliers
+from gia_dist.results.sweep import Sweep
 from gia_dist.results.verdict import Judged, Summary, Verification
 
-COLOURS = {"changed": "1;31", "unchanged": "1;32", "inconclusive": "1;33", "error": "1;35"}
 MOST_FINDINGS = 8
-WIDEST_COLUMN = 48
-WIDEST_LINE = 110
-
-Paragraph = list[str]
-
-
-class Screen:
-    """Lays out text for a stream. A log gets no colour, and whole lines that can be searched."""
-
-    def __init__(self, stream: TextIO) -> None:
-        terminal = stream.isatty()
-        plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-        self.coloured = terminal and not plain
-        self.width = min(shutil.get_terminal_size().columns, WIDEST_LINE) if terminal else None
-
-    def headline(self, verdict: str | None, message: str) -> Paragraph:
-        if verdict is None:
-            return self.labelled([("", message)])
-        return self.table(Table([], [[Cell(verdict.upper(), tone=verdict), message]], {0, 1}))
-
-    def labelled(self, lines: list[tuple[str, str]]) -> Paragraph:
-        return self.table(Table([], [[label, text] for label, text in lines if text], {0, 1}))
-
-    def table(self, table: Table) -> Paragraph:
-        if not table.rows:
-            return []
-        rows = [table.header, *table.rows] if table.header else table.rows
-        last = len(rows[0]) - 1
-        # Prose in the last column flows on; every other column is padded.
-        padded = last if last in table.prose else last + 1
-        texts = [[shortened(printable(c), WIDEST_COLUMN) for c in row[:padded]] for row in rows]
-        widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-        indent = sum(width + 2 for width in widths if width)
-        lines = []
-        for row, row_texts in zip(rows, texts, strict=True):
-            line = ""
-            for column, (text, width) in enumerate(zip(row_texts, widths, strict=True)):
-                gap = " " * (width - cell_len(text))
-                text = self._painted(text, getattr(row[column], "tone", ""))
-                line += (text + gap if column in table.prose else gap + text) + "  " * bool(width)
-            if padded == last:
-                line += self._wrapped(printable(row[last]), indent)
-            lines.append(line.rstrip())
-        return lines
-
-    def _painted(self, text: str, tone: str) -> str:
-        return f"\x1b[{COLOURS[tone]}m{text}\x1b[0m" if self.coloured and tone in COLOURS else text
-
-    def _wrapped(self, text: str, indent: int) -> str:
-        if self.width is None or self.width - indent < 30:
-            return text
-        # A path must stay whole to be copied.
-        whole = {"break_long_words": False, "break_on_hyphens": False}
-        wrapper = textwrap.TextWrapper(self.width - indent, **whole)  # type: ignore[arg-type]
-        return ("\n" + " " * indent).join(wrapper.wrap(text))
 
 
 def terminal_summary(result: Any, stream: TextIO, page: str | None = None) -> str:
@@ -85,7 +27,7 @@ def terminal_summary(result: Any, stream: TextIO, page: str | None = None) -> st
 def _verdict(result: Judged, screen: Screen) -> Iterator[Paragraph]:
     yield screen.headline(result.verdict, result.message)
     table = tables.findings(result)
-    lines = screen.table(Table(table.header, table.rows[:MOST_FINDINGS], table.prose))
+    lines = screen.table(replace(table, rows=table.rows[:MOST_FINDINGS]))
     if len(table.rows) > MOST_FINDINGS:
         lines.append(f"... and {len(table.rows) - MOST_FINDINGS} more in the report and the JSON.")
     yield lines
@@ -127,7 +69,7 @@ def _summary(result: Summary, screen: Screen) -> Iterator[Paragraph]:
     yield screen.labelled([*_evidence(result), *_read({"Run": result.run.reading}, result.notes)])
 
 
-def _sources(result: Any, screen: Screen) -> Paragraph:
+def _sources(result: Outliers | Sweep, screen: Screen) -> Paragraph:
     readings = {"Baseline": result.baseline, "Candidate": result.candidate}
     return screen.labelled(_read(readings, result.notes))
 
@@ -138,8 +80,21 @@ def _outliers(result: Outliers, screen: Screen) -> Iterator[Paragraph]:
     yield _sources(result, screen)
 
 
-_BODIES: dict[str, Any] = {
+def _sweep(result: Sweep, screen: Screen) -> Iterator[Paragraph]:
+    yield screen.table(sweep.table(result))
+    yield _sources(result, screen)
+
+
+def _catalogue(result: Catalogue, screen: Screen) -> Iterator[Paragraph]:
+    yield screen.table(catalogue.table(result))
+    yield screen.headline(result.verdict, result.message)
+    yield screen.labelled([("Note", note) for note in result.notes])
+
+
+_BODIES: dict[str, Callable[[Any, Screen], Iterator[Paragraph]]] = {
     "verify": _verification,
     "summary": _summary,
     "outliers": _outliers,
+    "sweep": _sweep,
+    "catalogue": _catalogue,
 }

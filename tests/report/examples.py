@@ -4,8 +4,10 @@ import math
 from dataclasses import fields, is_dataclass, replace
 
 from gia_dist.results.base import Line, Plot, Reading
+from gia_dist.results.catalogue import Catalogue, Game
 from gia_dist.results.classifier import Case, Classification, Curves, SeparatingFeature
 from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes, Outliers
+from gia_dist.results.sweep import Sweep, SweepPoint
 from gia_dist.results.verdict import (
     Bucket,
     Check,
@@ -165,13 +167,58 @@ def outliers():
     )
 
 
+def sweep(values=(20, 200)):
+    points = [SweepPoint(values[0], None), SweepPoint(values[1], classification())]
+    readings = {"baseline": reading("before"), "candidate": reading("after")}
+    return Sweep(**SHARED, setting="trees", points=points, **readings)
+
+
+def catalogue(verdict="error"):
+    figures = {"p_value": 0.004, "corrected_p_value": 0.016, "baseline_rtp": 0.95}
+    games = {
+        "same": Game(verdict="unchanged", message="No change.", report="games/same/report.html"),
+        "lucky": Game(verdict="unchanged", message="Cleared.", suspect=True, **figures),
+        "small": Game(verdict="inconclusive", message="Too few spins.", seconds=1.5),
+        "bugged": Game(verdict="changed", message="Wins fell.", exact=True, p_value=0.0),
+        "missing": Game(verdict="error", message="No such file."),
+    }
+    counts = {"error": 1, "changed": 1, "inconclusive": 1, "unchanged": 2}
+    return Catalogue(
+        **SHARED,
+        verdict=verdict,
+        message="Five games.",
+        counts=counts,
+        suspects=["lucky"],
+        games=games,
+    )
+
+
+EVERY_KIND = [verification, summary, outliers, sweep, catalogue]
+
+HOSTILE = (
+    "</style></svg>\"'><script>alert(1)</script><img src=x>&amp;\x1b[31m\x00\r\n\u202e\udcff\uffff"
+)
+
+
+def with_text(result, text):
+    """The result with `text` wherever a user's words could reach."""
+    ours = ("verdict", "own_verdict", "verdict_without_findings", "report")
+
+    def change(name, value):
+        if isinstance(value, dict) and name != "counts":
+            return {key + text: item for key, item in value.items()}
+        return value + text if isinstance(value, str) and name not in ours else value
+
+    return altered(result, change)
+
+
 def altered(value, change, name=""):
     """A copy with `change(field name, value)` applied to every part, from the leaves up."""
     if is_dataclass(value):
         parts = {f.name: altered(getattr(value, f.name), change, f.name) for f in fields(value)}
         return replace(value, **parts)
     if isinstance(value, list | tuple):
-        value = type(value)(altered(item, change, name) for item in value)
+        value = type(value)(altered(item, change) for item in value)
     elif isinstance(value, dict):
-        value = {change("key", key): altered(item, change, name) for key, item in value.items()}
+        value = {key: altered(item, change) for key, item in value.items()}
     return change(name, value)

@@ -1,0 +1,51 @@
+"""The arguments of `gia simulate`, from the games' own lists."""
+
+import textwrap
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from typing import Any
+
+import gia_dist
+from gia_dist.games import names
+
+RUN = {
+    "spins": ("N", f"how many spins; default: {names.DEFAULT_SPINS:,}"),
+    "fault": ("NAME[=SIZE]", "a fault from the list below; default: none"),
+    "layout": ("|".join(names.LAYOUTS), f"the file's columns; default: {names.LAYOUTS[0]}"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("game", metavar="GAME", help=", ".join(names.GAMES))
+    help = "the file to write, CSV or Parquet by its suffix"
+    parser.add_argument("-o", "--output", metavar="FILE", required=True, help=help)
+    _add_options(parser, RUN)
+    _add_options(parser.add_argument_group("the players and the set-up"), names.SETUP)
+    faults = {names.THESIS: "the game's own bug, one of the next four"}
+    faults.update({name: _described(fault) for name, fault in names.FAULTS.items()})
+    parser.epilog = f"games:\n{_listed(names.GAMES)}\n\nfaults:\n{_listed(faults)}"
+
+
+def job(options: Namespace, values: dict[str, Any]) -> Any:
+    own = {name: getattr(options, name) for name in (*RUN, *names.SETUP)}
+    given = {name: value for name, value in own.items() if value is not None}
+    return gia_dist.simulate(options.game, options.output, **given, **values)
+
+
+def _add_options(section: Any, options: Mapping[str, tuple[str | None, str]]) -> None:
+    for name, (metavar, help) in options.items():
+        kind = {"metavar": metavar} if metavar else {"action": "store_true", "default": None}
+        section.add_argument("--" + name.replace("_", "-"), help=help.replace("%", "%%"), **kind)
+
+
+def _described(fault: names.Fault) -> str:
+    game = f"{fault.game} only: " if fault.game else ""
+    default = "" if fault.default is None else f"; default: {fault.default:g}"
+    return f"{game}{fault.help}{default}"
+
+
+def _listed(entries: Mapping[str, str]) -> str:
+    return "\n".join(
+        textwrap.fill(text, 79, initial_indent=f"  {name:<21} ", subsequent_indent=" " * 24)
+        for name, text in entries.items()
+    )

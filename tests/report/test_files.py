@@ -1,0 +1,80 @@
+import csv
+import json
+import os
+from xml.etree import ElementTree
+
+import fsspec
+import pytest
+
+from gia_dist import GiaError, report
+from tests.report import examples
+
+
+@pytest.mark.parametrize("example", examples.EVERY_KIND)
+def test_what_is_written_can_be_withdrawn_and_nothing_else(example, tmp_path):
+    out = tmp_path / "new" / "odd [1] :: *"
+    result = examples.with_text(example(), examples.HOSTILE)
+    report.write(result, out)
+    assert json.loads((out / "result.json").read_text()) == result.to_dict()
+    assert (out / "report.html").read_text(encoding="utf-8") == report.html(result)
+    (out / "mine.txt").touch()
+    report.withdraw(out, result.job)
+    assert os.listdir(out) == ["mine.txt"]
+
+
+def test_an_fsspec_url_is_a_folder(tmp_path):
+    out = f"memory://{tmp_path.name}"
+    folder = report.Folder(out)
+    folder.prepare()
+    assert folder.read("result.json") is folder.size("result.json") is None
+    report.write(examples.summary(), out)
+    assert json.loads(folder.read("result.json"))["job"] == "summary"
+    assert folder.size("result.json") == len(report.json_text(examples.summary()))
+    assert len(fsspec.filesystem("memory").ls(out)) == 2
+
+
+def test_a_failed_write_leaves_no_result_and_no_draft(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    report.write(examples.summary(), tmp_path)
+    monkeypatch.setattr(os, "replace", full)
+    with pytest.raises(GiaError, match="No space left"):
+        report.write(examples.verification(), tmp_path)
+    assert os.listdir(tmp_path) == ["report.html"]
+
+
+@pytest.mark.parametrize("location", ["", "nonsense://bucket", f"{__file__}/out"])
+def test_a_folder_that_cannot_be_written_is_refused(location):
+    with pytest.raises(GiaError, match="folder"):
+        report.Folder(location).prepare()
+
+
+def sweep_rows(result, folder):
+    report.write(result, folder)
+    return list(csv.DictReader((folder / "sweep.csv").read_text().splitlines()))
+
+
+def test_a_sweep_is_a_table_of_both_cases(tmp_path):
+    too_few, full = sweep_rows(examples.sweep(), tmp_path)
+    assert (too_few["trees"], too_few["auc"]) == ("20", "")
+    assert (full["trees"], full["auc"], full["control_auc"]) == ("200", "0.719", "0.502")
+
+
+def test_a_spreadsheet_gets_no_formula(tmp_path):
+    rows = sweep_rows(examples.sweep([' =HYPERLINK("x"),\n1', -1]), tmp_path)
+    assert [row["trees"] for row in rows] == ['\' =HYPERLINK("x"),\\n1', "-1"]
+
+
+def test_junit_has_a_case_a_game_and_survives_any_name(tmp_path):
+    report.write(examples.with_text(examples.catalogue(), examples.HOSTILE), tmp_path)
+    suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
+    assert [suite.get(n) for n in ("tests", "failures", "errors", "skipped")] == list("5111")
+    outcomes = {case.get("name").partition("</style>")[0]: case[0].tag for case in suite}
+    assert outcomes == {
+        "same": "system-out",
+        "lucky": "system-out",
+        "small": "skipped",
+        "bugged": "failure",
+        "missing": "error",
+    }

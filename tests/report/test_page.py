@@ -1,0 +1,133 @@
+import math
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+
+from gia_dist import report
+from gia_dist.results.base import Line, Plot
+from gia_dist.results.verdict import Finding
+from tests.report import examples
+
+
+class Parsed(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.paths, self.words = [], [], []
+        self.feed(page)
+        self.text = " ".join(" ".join(self.words).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, [name for name, _ in attributes]))
+        self.paths += [value for name, value in attributes if name == "d"]
+
+    def handle_data(self, data):
+        if self.lasttag != "style":
+            self.words.append(data)
+
+
+def test_a_verification_tells_its_story_in_order():
+    text = Parsed(report.html(examples.verification())).text
+    story = [
+        "Changed The verdict's reason.",
+        "-1.20",
+        "The first spins pay more. position, p-value 3.0e-12",
+        "A shift of 2.4 points would show.",
+        "Checks that could not run: stake.",
+        "RTP 95.00% 94.00% to 96.00% 93.80% 92.80% to 94.80%",
+        "over 2x 1 in 20 50,000 1 in 20.4 49,000 60.00% 58.80% -1.20",
+        "9 22 18 14",
+        "1. Return by position",
+        "position differs 3.0e-12",
+        "half the data",
+        "0.719 0.587 0.07 0.12",
+        "Scores: baseline against candidate",
+        "Scores in the control",
+        "Log ratio by score",
+        "Density of the log ratio",
+        "ROC curve",
+        "net__maximum higher 0.640",
+        "Session 007",
+        "Mass-volume curve",
+        "before-3fa9",
+        "seed 7",
+        "reading 0.25 s",
+    ]
+    for part in story:
+        assert part in text
+        text = text[text.index(part) :]
+
+
+@pytest.mark.parametrize("example", examples.EVERY_KIND)
+def test_hostile_text_adds_no_markup(example):
+    page = report.html(examples.with_text(example(), examples.HOSTILE))
+    harmless = report.html(examples.with_text(example(), "x" * len(examples.HOSTILE)))
+    assert Parsed(page).tags == Parsed(harmless).tags
+    assert "<script>alert(1)</script><img src=x>&amp;\\x1b" in Parsed(page).text
+    assert all(line.isprintable() for line in page.split("\n"))
+
+
+@pytest.mark.parametrize("example", examples.EVERY_KIND)
+@pytest.mark.parametrize("number", [0.0, -1.0, 5e-324, 1e-200, 1.7e308, math.nan, math.inf])
+def test_degenerate_figures_are_drawn_within_bounds(example, number):
+    result = examples.altered(example(), lambda _, v: number if isinstance(v, float) else v)
+    page = Parsed(report.html(result))
+    for path in page.paths:
+        assert re.fullmatch(r"[MmLlHhvaz\d. -]+", path)
+        assert all(abs(float(n)) <= 920 for n in re.findall(r"[\d.]+", path))
+
+
+@pytest.mark.parametrize("example", examples.EVERY_KIND)
+def test_empty_lists_leave_a_page(example):
+    result = examples.altered(example(), lambda _, v: [] if isinstance(v, list) else v)
+    assert "How this was made" in report.html(result)
+
+
+def test_what_does_not_apply_is_left_out():
+    absent = {"rtp_interval", "hit_rate", "hit_rate_interval", "largest_win", "sessions"}
+    absent |= {"sensitivity", "replay", "extremes", "control", "plot", "fingerprint", "count"}
+
+    def change(name, value):
+        if name in ("baseline", "candidate") and hasattr(value, "rtp"):
+            return replace(value, rtp=None)
+        return None if name in absent and not isinstance(value, list) else value
+
+    result = examples.altered(examples.verification(), change)
+    text = Parsed(report.html(result)).text
+    assert "Net a spin" in text
+    assert not re.search("None|Hit rate|Spin by spin|abnormal|Fingerprint|Control", text)
+
+
+def test_the_page_stays_under_2_mb_at_any_size():
+    names = ["<&>" * 50] * 1000
+    lines = [Line("baseline", list(range(1000)), [1.0] * 1000)] * 6
+    findings = [
+        Finding("prizes", 0, "&" * 9999, Plot(str(i), "", "", names, lines)) for i in range(99)
+    ]
+    result = examples.verification()
+    curve = list(range(50_000))
+    session = replace(result.extremes.sessions[0], session="&" * 9999, message="&" * 9999)
+    session = replace(session, curve_spins=curve, curve_balance=curve)
+    extremes = replace(result.extremes, sessions=[session] * 500)
+    page = report.html(replace(result, findings=findings, extremes=extremes))
+    assert len(page.encode()) < 2_000_000
+    assert "400 more are in result.json" in page
+
+
+def test_the_index_lists_every_game_worst_first_and_links_reports():
+    page = report.html(examples.catalogue())
+    assert re.search("missing.*bugged.*small.*lucky unchanged, suspect.*same", Parsed(page).text)
+    assert '<a href="games/same/report.html">same</a>' in page
+    many = {f"game-{i}": examples.catalogue().games["same"] for i in range(300)}
+    assert report.html(replace(examples.catalogue(), games=many)).count("<a href") == 300
+
+
+def test_a_notebook_gets_a_fragment_whose_styles_stay_inside_it():
+    fragment = examples.verification()._repr_html_()
+    assert "Changed" in fragment
+    assert "<html" not in fragment
+    style = re.sub(r"/\*.*?\*/", "", fragment[len("<style>") : fragment.index("</style>")])
+    rules = [rule.strip() for rule in re.findall(r"([^{}]+)\{", style)]
+    selectors = [part.strip() for rule in rules if rule[0] != "@" for part in rule.split(",")]
+    assert all(selector.startswith(".gia") for selector in selectors)

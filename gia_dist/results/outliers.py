@@ -8,9 +8,9 @@ from gia_dist.results.base import Reading, Result
 
 @dataclass(frozen=True)
 class AbnormalSession:
-    session: str
+    session: str  # Its id, with the spins that are meant where it is a stretch of a longer one.
     spins: int
-    baseline_rate: float  # How often a baseline session looks as odd.
+    baseline_rate: float  # How often a baseline session looks as odd: (count + 1) / (seen + 1).
     extreme: dict[str, float]  # The features that are extreme together, with their values.
     message: str
     curve_spins: list[int]  # Its balance curve, thinned.
@@ -35,6 +35,9 @@ class Extremes:
     baseline_range: BalanceRange
     mass: list[float]  # The scorer's mass-volume curve.
     volume: list[float]
+    # The stake is unknown, or bets change within sessions, so sessions cannot be matched by their
+    # bets. The p-value then holds only if both runs have the same mix of bets.
+    assumes_same_bets: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

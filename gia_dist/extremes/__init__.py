@@ -1,0 +1,1 @@
+"""Anomaly detection by multivariate extreme value theory, after Clémençon (2017)."""

@@ -1,0 +1,72 @@
+"""Each column's upper tail, as ranks among the training values."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gia_dist.jit import kernel
+from gia_dist.runs.block import Floats
+
+# This many binary searches advance together, so that their cache misses overlap.
+_SEARCHES = 64
+
+
+@dataclass(frozen=True)
+class Margins:
+    columns: Floats  # One row for each column of the training data, sorted.
+    scale: Floats  # The width of each tail, in the column's units. Infinite for a constant.
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Margins":
+        columns = np.array(rows.T, dtype=np.float64, order="C")
+        columns.sort(axis=1)
+        return cls(columns, np.array([_tail_width(column) for column in columns]))
+
+    @property
+    def size(self) -> int:
+        return self.columns.shape[1]
+
+    def ranks(self, rows: Floats) -> Floats:
+        """(n + 1) / (n + 1 - the number of training values strictly below), from 1 to n + 1.
+
+        Counting ties too would make every row extreme in a binary column.
+        """
+        values = np.array(rows.T, dtype=np.float64, order="C")
+        for training, column in zip(self.columns, values, strict=True):
+            _replace_by_ranks(training, column)
+        return values.T
+
+    def excess(self, rows: Floats) -> Floats:
+        """How far beyond the training maximum, where ranks saturate, in tail widths."""
+        excess = np.subtract(rows, self.columns[:, -1], order="F")
+        np.maximum(excess, 0, out=excess)
+        excess /= self.scale
+        return excess
+
+
+def _tail_width(column: Floats) -> float:
+    """The mean excess of the largest sqrt(n) values over the next smaller one."""
+    first = np.searchsorted(column, column[-math.isqrt(len(column))])
+    threshold = column[max(first - 1, 0)]
+    above = column[np.searchsorted(column, threshold, side="right") :]
+    return float(np.mean(above - threshold)) if len(above) else math.inf
+
+
+@kernel
+def _replace_by_ranks(training: Floats, values: Floats) -> None:
+    size = len(training)
+    below = np.empty(_SEARCHES, np.uint64)
+    for first in range(0, len(values), _SEARCHES):
+        batch = values[first : first + _SEARCHES]
+        for i in range(len(batch)):
+            below[i] = 0
+        width = size
+        while width > 1:
+            half = np.uint64(width // 2)
+            for i in range(len(batch)):
+                below[i] += half * np.uint64(training[below[i] + half] < batch[i])
+            width -= width // 2
+        for i in range(len(batch)):
+            count = float(below[i]) + (training[below[i]] < batch[i])
+            batch[i] = (size + 1) / (size + 1 - count)

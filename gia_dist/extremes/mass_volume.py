@@ -1,0 +1,40 @@
+"""The mass-volume curve, which compares scoring functions without labels: lower is better."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gia_dist.runs.block import Floats
+
+# Anomaly detection turns on the sets that hold nearly everything.
+MASSES = np.linspace(0.9, 0.999, 34)
+
+
+@dataclass(frozen=True)
+class MassVolumeCurve:
+    mass: Floats
+    volume: Floats  # Of the smallest set {score >= t} that holds each mass.
+
+    @classmethod
+    def of(
+        cls, scores: Floats, uniform_scores: Floats, box: float = 1.0, masses: ArrayLike = MASSES
+    ) -> "MassVolumeCurve":
+        """From the scores of the data, and of points spread evenly over a box of this volume."""
+        masses = np.atleast_1d(np.asarray(masses, dtype=np.float64))
+        outside = np.searchsorted(np.sort(uniform_scores), threshold(scores, masses))
+        return cls(masses, box * (1 - outside / len(uniform_scores)))
+
+    @property
+    def area(self) -> float:
+        return float(np.trapezoid(self.volume, self.mass))
+
+
+def threshold(scores: Floats, mass: Any) -> Any:
+    """The highest score that a new row reaches with probability `mass` or more.
+
+    With too few scores to promise that, it is the lowest of them.
+    """
+    below = np.floor(np.round((1 - mass) * (len(scores) + 1), 9)).astype(np.int64)
+    return np.sort(scores)[np.clip(below - 1, 0, len(scores) - 1)]

@@ -1,0 +1,1 @@
+"""The abnormal sessions of a game. Nothing here imports scikit-learn, which `verify` can spare."""

@@ -1,0 +1,81 @@
+"""What the baseline's sessions look like: DAMEX on their ranked surprises."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gia_dist.extremes.cells import Cells
+from gia_dist.extremes.margins import Margins
+from gia_dist.extremes.mass_volume import MassVolumeCurve
+from gia_dist.extremes.sessions.chance import Chance
+from gia_dist.extremes.sessions.features import Features
+from gia_dist.runs.block import Block, Floats
+
+FEWEST_SESSIONS = 40
+
+# Sessions that the model learns from are lost to the test, so it takes a small share of them.
+_TRAINING_SHARE = 1 / 6
+_SMALL_TRAINING = 200
+_MOST_TRAINING = 50_000
+_MOST_TRAINING_STEPS = 2_000_000
+
+# A feature takes part in an extreme from 1 session in 20.
+LARGE = math.log(20)
+_VOLUME_POINTS = 4096
+
+
+@dataclass(frozen=True)
+class SessionModel:
+    """A session's oddness is log(r / mass): DAMEX's score, turned so that larger is odder."""
+
+    chance: Chance
+    margins: Margins
+    faces: Cells
+    last_hash: np.uint64  # It learnt from the units up to this hash.
+    largest_step: float  # In the whole sample, and so not to be used by the test.
+
+    @classmethod
+    def of(cls, sample: Block, training: Block, shows_spins: bool, seed: int) -> "SessionModel":
+        chance = Chance.of(training.net, shows_spins)
+        surprises = chance.surprises(chance.yardstick.measure(training))
+        margins = Margins.of(surprises)
+        # A surprise has a tail of width 1 by construction. A narrower one is an effect of ties.
+        widths = np.where(np.isfinite(margins.scale), np.maximum(margins.scale, 1), 1)
+        margins = replace(margins, scale=widths)
+        large = _rarities(margins, surprises) >= LARGE
+        faces = Cells.of(large[large.any(axis=1)])
+        return cls(chance, margins, faces, training.hashes(seed)[-1], float(sample.net.max()))
+
+    def for_listing(self) -> "SessionModel":
+        """A model to which a prize that the baseline has paid is no news."""
+        return replace(self, chance=self.chance.knowing(self.largest_step))
+
+    def rarities(self, features: Features) -> Floats:
+        """Log ranks: a row for each session, and a column for each `Oddity`."""
+        return _rarities(self.margins, self.chance.surprises(features))
+
+    def oddness(self, rarities: Floats) -> Floats:
+        large = rarities >= LARGE
+        mass = (self.faces.count(large) + 1) / (self.faces.counts.sum() + 1)
+        return rarities.max(axis=1) - np.log(mass) * large.any(axis=1)
+
+    def mass_volume(self, sessions: Block, seed: int) -> MassVolumeCurve:
+        """Volumes are shares of the unit cube of ranks, in which log ranks are exponential."""
+        rarities = self.rarities(self.chance.yardstick.measure(sessions))
+        shape = (_VOLUME_POINTS, rarities.shape[1])
+        uniform = np.random.default_rng(seed).exponential(size=shape)
+        return MassVolumeCurve.of(-self.oddness(rarities), -self.oddness(uniform))
+
+
+def training_part(sample: Block, units: int) -> Block:
+    """The first units of a sample that is sorted by hash, from a baseline of so many."""
+    wanted = max(int(units * _TRAINING_SHARE), min(units // 2, _SMALL_TRAINING))
+    affordable = max(np.searchsorted(sample.offsets, _MOST_TRAINING_STEPS), _SMALL_TRAINING)
+    return sample.take(np.arange(min(wanted, affordable, _MOST_TRAINING, len(sample))))
+
+
+def _rarities(margins: Margins, surprises: Floats) -> Floats:
+    # Rare among real sessions, and by chance too: ranks alone would make much of trifles in a
+    # feature that hardly varies, and chance alone of whatever a game with memory does.
+    return np.minimum(np.log(margins.ranks(surprises)) + margins.excess(surprises), surprises)

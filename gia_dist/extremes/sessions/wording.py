@@ -1,0 +1,179 @@
+"""Abnormal sessions, in a game mathematician's words."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gia_dist.extremes.sessions.chance import Oddity
+from gia_dist.extremes.sessions.features import Features
+from gia_dist.runs.block import Floats
+from gia_dist.runs.run import Run
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a run's steps, amounts and units are called."""
+
+    step_spins: int
+    in_stakes: bool
+    stretches: bool  # Most units are parts of longer sessions.
+
+    @classmethod
+    def of(cls, run: Run) -> "Terms":
+        return cls(run.step_spins, run.in_stakes, run.units >= 2 * (run.sessions or 0))
+
+    @property
+    def shows_spins(self) -> bool:
+        return self.in_stakes and self.step_spins == 1
+
+    @property
+    def unit(self) -> str:
+        return "stretch" if self.stretches else "session"
+
+    @property
+    def units(self) -> str:
+        return "stretches" if self.stretches else "sessions"
+
+    def name(self, session: str | None, start: int, steps: int) -> str:
+        if session is not None and start == 0 and not self.stretches:
+            return session
+        spins = self.span(start + steps, steps)
+        return spins if session is None else f"{session} ({spins})"
+
+    def span(self, end: float, steps: float) -> str:
+        first, last = (end - steps) * self.step_spins + 1, end * self.step_spins
+        return f"spin {last:,.0f}" if first == last else f"spins {first:,.0f} to {last:,.0f}"
+
+    def amount(self, amount: float) -> str:
+        return f"{_figure(amount)} stakes" if self.in_stakes else _figure(amount)
+
+    def feature(self, oddity: Oddity) -> str:
+        win, dry = ("win", "without a win") if self.shows_spins else ("gain", "of losses")
+        hits = "hit rate" if self.shows_spins else "share of steps without a loss"
+        wet = "of wins" if self.shows_spins else "without a loss"
+        return {
+            Oddity.HIGH_RETURN: "high return",
+            Oddity.LOW_RETURN: "low return",
+            Oddity.HIGH_HIT_RATE: f"high {hits}",
+            Oddity.LOW_HIT_RATE: f"low {hits}",
+            Oddity.LARGEST_WIN: f"largest {win}",
+            Oddity.LARGEST_LOSS: "largest loss",
+            Oddity.DRAWDOWN: "drawdown",
+            Oddity.DRY_STREAK: f"longest run {dry}",
+            Oddity.HIT_STREAK: f"longest run {wet}",
+            Oddity.REPEAT_STREAK: "longest run of one result",
+            Oddity.HOT_SPELL: "hot spell",
+        }[oddity]
+
+
+class Usual(NamedTuple):
+    """The baseline's figures that a session is set against."""
+
+    mean_step: float
+    hit_above: float
+    hit_rate: float
+    records: Features
+
+
+class Remark(NamedTuple):
+    value: float
+    clause: str
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """One session, to be described."""
+
+    net: Floats
+    start: int
+    features: Features  # Of numbers, not arrays.
+    usual: Usual
+    terms: Terms
+
+    def remark(self, oddity: Oddity) -> Remark:
+        return {
+            Oddity.HIGH_RETURN: self._return,
+            Oddity.LOW_RETURN: self._return,
+            Oddity.HIGH_HIT_RATE: self._hit_rate,
+            Oddity.LOW_HIT_RATE: self._hit_rate,
+            Oddity.LARGEST_WIN: self._largest_win,
+            Oddity.LARGEST_LOSS: self._largest_loss,
+            Oddity.DRAWDOWN: self._drawdown,
+            Oddity.DRY_STREAK: self._dry_streak,
+            Oddity.HIT_STREAK: self._hit_streak,
+            Oddity.REPEAT_STREAK: self._repeat_streak,
+            Oddity.HOT_SPELL: self._hot_spell,
+        }[oddity]()
+
+    def _return(self) -> Remark:
+        own, usual = np.array([self.net.mean(), self.usual.mean_step]) / self.terms.step_spins
+        if self.terms.in_stakes:
+            return Remark(1 + own, f"returned {1 + own:,.0%} (baseline: about {1 + usual:.0%})")
+        return Remark(own, f"netted {_figure(own)} a spin (baseline: about {_figure(usual)})")
+
+    def _hit_rate(self) -> Remark:
+        rate = self.features.hits / self.features.steps
+        return Remark(rate, self._hits(rate, f"its {self._spins(len(self.net)):,.0f} spins"))
+
+    def _hot_spell(self) -> Remark:
+        steps, end = int(self.features.heat_steps), int(self.features.heat_end)
+        rate = float(np.mean(self.net[end - steps : end] > self.usual.hit_above))
+        return Remark(self._spins(steps), self._hits(rate, self._span(end, steps)))
+
+    def _hits(self, rate: float, spins: str) -> str:
+        verb = "won" if self.terms.shows_spins else "avoided a loss"
+        steps = "" if self.terms.step_spins == 1 else "the steps in "
+        return f"{verb} on {rate:.1%} of {steps}{spins} (baseline: {self.usual.hit_rate:.1%})"
+
+    def _largest_win(self) -> Remark:
+        staked = float(self.terms.shows_spins)
+        verb = "won" if self.terms.shows_spins else "gained"
+        own, record = self.features.best_step + staked, self.usual.records.best_step + staked
+        return self._peak(verb, own, record, int(self.net.argmax()))
+
+    def _largest_loss(self) -> Remark:
+        own, record = -self.features.worst_step, -self.usual.records.worst_step
+        return self._peak("lost", own, record, int(self.net.argmin()))
+
+    def _peak(self, verb: str, own: float, record: float, step: int) -> Remark:
+        clause = f"{verb} {self.terms.amount(own)} at {self._span(step + 1, 1)}"
+        return Remark(own, f"{clause} (baseline's record: {_figure(record)})")
+
+    def _drawdown(self) -> Remark:
+        fall, spins = self.features.drawdown, self._spins(self.features.steps)
+        return Remark(fall, f"fell {self.terms.amount(fall)} from a peak within {spins:,.0f} spins")
+
+    def _dry_streak(self) -> Remark:
+        what = "had no win" if self.terms.shows_spins else "kept losing"
+        own, record = self.features, self.usual.records
+        return self._streak(what, own.dry_streak, own.dry_end, record.dry_streak)
+
+    def _hit_streak(self) -> Remark:
+        what = "won every time" if self.terms.shows_spins else "had no losing step"
+        own, record = self.features, self.usual.records
+        return self._streak(what, own.hit_streak, own.hit_end, record.hit_streak)
+
+    def _repeat_streak(self) -> Remark:
+        own, record = self.features, self.usual.records
+        what = f"netted exactly {self.terms.amount(self.net[int(own.repeat_end) - 1])} each time"
+        return self._streak(what, own.repeat_streak, own.repeat_end, record.repeat_streak)
+
+    def _streak(self, what: str, steps: float, end: float, record: float) -> Remark:
+        spins = self._spins(steps)
+        facts = f"{self._span(end, steps)}; baseline's record: {self._spins(record):,.0f}"
+        return Remark(spins, f"{what} for {spins:,.0f} spins ({facts})")
+
+    def _spins(self, steps: float) -> float:
+        return steps * self.terms.step_spins
+
+    def _span(self, end: float, steps: float) -> str:
+        return self.terms.span(self.start + end, steps)
+
+
+def listed(words: list[str]) -> str:
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 2 else words)
+
+
+def _figure(amount: float) -> str:
+    return f"{amount:,.0f}" if abs(amount) >= 1000 else f"{amount:.4g}"

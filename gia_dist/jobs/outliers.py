@@ -1,0 +1,84 @@
+"""The candidate's most abnormal sessions, and why."""
+
+from functools import partial
+from typing import Any
+
+import dask
+from dask.delayed import Delayed
+from distributed import Client, Future
+
+from gia_dist.engine import Engine, connect, merged
+from gia_dist.errors import InputError
+from gia_dist.extremes.sessions.conclusion import Backdrop, conclude, learn
+from gia_dist.extremes.sessions.model import FEWEST_SESSIONS, SessionModel
+from gia_dist.extremes.sessions.tally import Tally
+from gia_dist.extremes.sessions.wording import Terms
+from gia_dist.results.outliers import Extremes, Outliers
+from gia_dist.runs.block import Block
+from gia_dist.runs.run import Run
+from gia_dist.settings import OUTLIERS, Settings
+
+
+def outliers(
+    baseline: Any, candidate: Any, *, client: Client | None = None, **options: Any
+) -> Outliers:
+    """Learn what the baseline's sessions look like, and list the candidate's oddest."""
+    from gia_dist.runs import open_runs, sampled
+
+    settings = Settings.parse(options, OUTLIERS)
+    with connect(settings, client) as engine:
+        runs = open_runs(engine, [baseline, candidate], settings)
+        if obstacle := _obstacle(*runs, settings):
+            raise InputError(obstacle)
+        with engine.stage("extremes"):
+            (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
+            extremes = _compare(engine, runs[0], runs[1], sample, settings)
+        return Outliers(
+            baseline=runs[0].reading,
+            candidate=runs[1].reading,
+            extremes=extremes,
+            notes=[],
+            settings=settings.to_dict(OUTLIERS),
+            timings=dict(engine.timings),
+        )
+
+
+def find_extremes(
+    engine: Engine, baseline: Run, candidate: Run, baseline_sample: Future, settings: Settings
+) -> Extremes | None:
+    """None where there is too little to learn from. The sample is that of `runs.sampled`."""
+    if _obstacle(baseline, candidate, settings):
+        return None
+    return _compare(engine, baseline, candidate, baseline_sample, settings)
+
+
+def _obstacle(baseline: Run, candidate: Run, settings: Settings) -> str | None:
+    if not baseline.units or not candidate.units:
+        return "A weighted table has no sessions. Give two simulator runs instead."
+    sampled_units = int(baseline.units * min(1, settings.sample_spins / baseline.spins))
+    if sampled_units < FEWEST_SESSIONS:
+        return (
+            f"The baseline gives {sampled_units} {Terms.of(baseline).units} to learn from, and "
+            f"{FEWEST_SESSIONS} are needed. Simulate more spins."
+        )
+    return None
+
+
+def _compare(
+    engine: Engine, baseline: Run, candidate: Run, sample: Future, settings: Settings
+) -> Extremes:
+    # Bound arguments keep Dask from taking dataclasses apart in search of tasks.
+    terms, seed = Terms.of(candidate), settings.seed
+    learnt = dask.delayed(partial(learn, units=baseline.units, terms=terms, seed=seed))(sample)
+    tallies = _tally(baseline, learnt, 0, seed), _tally(candidate, learnt, settings.top, seed)
+    extremes = dask.delayed(partial(conclude, terms=terms, alpha=settings.alpha))(learnt, *tallies)
+    return engine.gather(engine.start([extremes]))[0]
+
+
+def _tally(run: Run, learnt: Delayed, top: int, seed: int) -> Delayed:
+    parts = [dask.delayed(_tally_block)(block, learnt, top, seed) for block in run.blocks]
+    return merged(parts, partial(Tally.merge, top=top, seed=seed))
+
+
+def _tally_block(block: Block, learnt: tuple[SessionModel, Backdrop], top: int, seed: int) -> Tally:
+    return Tally.of(block, learnt[0], top, seed)

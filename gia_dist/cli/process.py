@@ -15,6 +15,7 @@ from gia_dist.cli.running import ERROR, complain, run
 
 # How long an interrupted job may take to close its cluster.
 GRACE_SECONDS = 2.0
+SHOW_CURSOR = b"\x1b[?25h\n"
 
 
 def main() -> NoReturn:
@@ -39,6 +40,8 @@ def _set_up(debug: bool) -> None:
 
 def _interrupt(number: int, frame: FrameType | None) -> NoReturn:
     def give_up(*_: object) -> NoReturn:
+        if os.isatty(2):
+            os.write(2, SHOW_CURSOR)  # The progress bars hid it.
         complain("Interrupted.")
         _exit(ERROR)
 

@@ -158,7 +158,7 @@ def _outcome(check: Check, alpha: float) -> Cell:
         return Cell("not run")
     if not check.gates:
         return Cell("information")
-    return Cell("differs", tone="changed") if check.p_value < alpha else Cell("passes")
+    return Cell("differs", tone="changed") if check.p_value < alpha else Cell("nothing found")
 
 
 def differing_spins(replay: Replay) -> Table:

@@ -216,8 +216,8 @@ def altered(value, change, name=""):
     """A copy with `change(field name, value)` applied to every part, from the leaves up."""
     if is_dataclass(value):
         parts = {f.name: altered(getattr(value, f.name), change, f.name) for f in fields(value)}
-        return replace(value, **parts)
-    if isinstance(value, list | tuple):
+        value = replace(value, **parts)
+    elif isinstance(value, list | tuple):
         value = type(value)(altered(item, change) for item in value)
     elif isinstance(value, dict):
         value = {key: altered(item, change) for key, item in value.items()}

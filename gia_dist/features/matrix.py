@@ -1,14 +1,57 @@
 """The features of many series of any lengths."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gia_dist.features.names import CALCULATORS, FEATURE_NAMES
+from gia_dist.errors import InputError, SettingError
+from gia_dist.features.kernels import FAMILIES
+from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.names import CALCULATORS, FEATURE_NAMES, ROW
 from gia_dist.features.reference import tsfresh_features
 
+# A batch is large enough to hide the cost of calling its kernels, and stays in the cache.
+BATCH_POINTS = 50_000
+# What a series costs beyond its points, in points.
+SERIES_OVERHEAD = 20
 
-def feature_matrix(values: np.ndarray, offsets: np.ndarray, method: str = "kernels") -> np.ndarray:
+
+def feature_matrix(values: ArrayLike, offsets: ArrayLike, method: str = "kernels") -> np.ndarray:
+    """One row of `FEATURE_NAMES` for each series `values[offsets[i]:offsets[i + 1]]`.
+
+    A row depends on its own series alone. An empty series gives a row of NaN.
+    """
+    if method not in ("kernels", "tsfresh"):
+        raise SettingError(f"--features must be one of kernels, tsfresh; got {method!r}.")
+    values, offsets = np.asarray(values, np.float64), np.asarray(offsets, np.int64)
+    if not np.isfinite(values).all():
+        raise InputError("A series must not hold NaN or infinity.")
     matrix = np.empty((len(offsets) - 1, len(FEATURE_NAMES)))
-    for i, row in enumerate(matrix):
-        found = tsfresh_features(values[offsets[i] : offsets[i + 1]], CALCULATORS)
-        row[:] = [found[name] for name in FEATURE_NAMES]
+    matrix[offsets[1:] == offsets[:-1]] = np.nan
+    for rows in batches(offsets):
+        matrix[rows] = (by_kernels if method == "kernels" else _by_tsfresh)(values, offsets, rows)
     return matrix
+
+
+def batches(offsets: np.ndarray) -> list[np.ndarray]:
+    """The numbers of the non-empty series, in batches of like length."""
+    lengths = np.diff(offsets)
+    order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
+    batch = np.cumsum(lengths[order] + SERIES_OVERHEAD) // BATCH_POINTS
+    return np.split(order, np.flatnonzero(np.diff(batch)) + 1) if order.size else []
+
+
+@np.errstate(all="ignore")
+def by_kernels(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The features of one batch."""
+    starts, lengths = offsets[rows], offsets[rows + 1] - offsets[rows]
+    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    batch = Batch(values[shifts + np.arange(len(shifts))], lengths)
+    matrix = np.full((len(rows), len(FEATURE_NAMES)), np.nan)
+    for family in FAMILIES:
+        family.compute(batch, matrix.view(ROW)[:, 0])
+    return matrix
+
+
+def _by_tsfresh(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    found = (tsfresh_features(values[offsets[i] : offsets[i + 1]], CALCULATORS) for i in rows)
+    return np.array([[features[name] for name in FEATURE_NAMES] for features in found])

@@ -1,0 +1,17 @@
+"""How the feature kernels are compiled."""
+
+from gia_dist.jit import kernel_with
+
+# Scratch arrays are passed in, so slices need no reference counts, which cost more than the
+# arithmetic on a short series. Leaving out unused wrappers shortens compilation.
+_BATCH = {"_nrt": False, "no_cfunc_wrapper": True}
+_INNER = {**_BATCH, "no_cpython_wrapper": True}
+_REORDERED = {"reassoc", "contract"}
+
+# `exact` rounds as NumPy does, for results that are compared; `summing` may vectorise its sums.
+exact = kernel_with(**_BATCH, fastmath=False)
+summing = kernel_with(**_BATCH, fastmath=_REORDERED)
+
+# Only other kernels can call these.
+exact_inner = kernel_with(**_INNER, fastmath=False)
+summing_inner = kernel_with(**_INNER, fastmath=_REORDERED)

@@ -1,0 +1,235 @@
+"""Least squares: autoregression, the augmented Dickey-Fuller test, and Friedrich's drift.
+
+A problem is a scratch matrix with one regressor a row and the target in the last row. Modified
+Gram-Schmidt solves it: the normal equations would lose a balance that drifts far from zero.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.options import exact, summing, summing_inner
+from gia_dist.features.kernels.quantiles import drift_points
+from gia_dist.features.names import AR_ORDER, DRIFT_BINS
+
+# With less than this share of its squares left, a row is a combination of the rows before it.
+DEPENDENT = 1e-25
+CUBIC_TERMS = 4
+
+
+def compute(batch: Batch, table: np.ndarray) -> None:
+    lengths = batch.lengths
+    # Schwert's rule.
+    max_lags = np.minimum(np.ceil(12 * (lengths / 100) ** 0.25).astype(np.int64), lengths // 2 - 2)
+    size = max(int(max_lags.max()), AR_ORDER) + 3
+    problem, factor = np.empty((size, max(batch.longest, DRIFT_BINS))), np.empty((size, size))
+    _autoregression(batch.values, batch.offsets, problem, factor, table)
+    _dickey_fuller(batch.values, batch.offsets, max_lags, problem, factor, table)
+    _friedrich(drift_points(batch), problem, factor, np.empty(CUBIC_TERMS), table)
+    _fixed_points(table)
+    test = table["augmented_dickey_fuller"]
+    test[:, 1] = _unit_root_p_values(test[:, 0])
+
+
+def _unit_root_p_values(statistic: np.ndarray) -> np.ndarray:
+    """MacKinnon's (1994) approximation, for one series and a constant."""
+    left = np.polyval([0.038269, 1.4412, 2.1659], statistic)
+    right = np.polyval([-0.010368, -0.12745, 0.93202, 1.7339], statistic)
+    p_values = ndtr(np.where(statistic <= -1.61, left, right))
+    p_values[statistic < -18.83] = 0.0
+    p_values[statistic > 2.74] = 1.0
+    return p_values
+
+
+@summing_inner
+def _orthogonalise(problem: np.ndarray, rows: int, points: int, factor: np.ndarray) -> None:
+    """Make each row orthogonal to those before it.
+
+    `factor[j, j]` is what is left of row j's squares, or 0 where it depends on those rows, and
+    `factor[j, k]` is how much of the new row j was taken out of row k.
+    """
+    for k in range(rows):
+        current = problem[k]
+        removed = 0.0
+        for j in range(k):
+            removed += factor[j, k] * factor[j, k] * factor[j, j]
+        left = 0.0
+        for t in range(points):
+            left += current[t] * current[t]
+        independent = left > DEPENDENT * removed
+        factor[k, k] = left if independent else 0.0
+        scale = 1 / left if independent else 0.0
+        for later in range(k + 1, rows):
+            other = problem[later]
+            overlap = 0.0
+            for t in range(points):
+                overlap += current[t] * other[t]
+            factor[k, later] = overlap * scale
+        for later in range(k + 1, rows):
+            other, share = problem[later], factor[k, later]
+            for t in range(points):
+                other[t] -= share * current[t]
+
+
+@summing_inner
+def _solve(problem: np.ndarray, terms: int, points: int, factor: np.ndarray) -> int:
+    """The row that now holds the coefficients: of several equal fits, the shortest."""
+    _orthogonalise(problem, terms + 1, points, factor)
+    # Each dependent row gives a direction in which the fit stays the same; the target comes last.
+    found = 0
+    for k in range(terms + 1):
+        if k == terms or factor[k, k] == 0:
+            weights = problem[found]
+            found += 1
+            for j in range(terms - 1, -1, -1):
+                weight = factor[j, k] if j < k else -1.0 * (j == k)
+                for later in range(j + 1, k):
+                    weight -= factor[j, later] * weights[later]
+                weights[j] = weight
+    _orthogonalise(problem, found, terms, factor)
+    return found - 1
+
+
+@summing
+def _autoregression(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    problem: np.ndarray,
+    factor: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    terms = np.int64(AR_ORDER + 1)
+    for i in range(len(table)):
+        x, found = values[offsets[i] : offsets[i + 1]], table[i].ar_coefficient
+        points = len(x) - AR_ORDER
+        if points < terms:
+            # tsfresh gives 0 for the last coefficient of a series that is too short.
+            found[AR_ORDER] = 0.0
+            continue
+        for t in range(points):
+            problem[0, t] = 1.0
+        for row in range(1, terms + 1):
+            lagged = x[AR_ORDER - row % terms :]
+            for t in range(points):
+                problem[row, t] = lagged[t]
+        coefficients = problem[_solve(problem, terms, points, factor)]
+        for term in range(terms):
+            found[term] = coefficients[term]
+
+
+@summing_inner
+def _regress_changes(
+    x: np.ndarray, lags: int, level_row: int, problem: np.ndarray, factor: np.ndarray
+) -> None:
+    """Regress each change on a constant, the changes before it, and the level it starts from."""
+    points = len(x) - 1 - lags
+    level = x[lags:]
+    for t in range(points):
+        problem[0, t] = 1.0
+        problem[level_row, t] = level[t]
+    for lag in range(lags + 1):
+        row = lag + (lag >= level_row) if lag else lags + 2
+        lagged = x[lags - lag :]
+        for t in range(points):
+            problem[row, t] = lagged[t + 1] - lagged[t]
+    _orthogonalise(problem, lags + 3, points, factor)
+
+
+@summing
+def _dickey_fuller(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    max_lags: np.ndarray,
+    problem: np.ndarray,
+    factor: np.ndarray,
+    table: np.ndarray,
+) -> None:
+    for i in range(len(table)):
+        x, row, most = values[offsets[i] : offsets[i + 1]], table[i], max_lags[i]
+        if most < 0 or row.minimum == row.maximum:
+            continue
+        # One factorisation serves every lag: dropping the last row gives back what it explained.
+        # Akaike's criterion is compared as residual * exp(2 * regressors / points).
+        _regress_changes(x, most, np.int64(1), problem, factor)
+        target = most + 2
+        rounding = DEPENDENT * row.abs_energy
+        reward = math.exp(-2 / (len(x) - 1 - most))
+        residual, weight, best, lags = factor[target, target], 1.0, math.inf, most
+        for lag in range(most, -1, -1):
+            if residual * weight <= best or residual <= rounding:
+                best, lags = residual * weight, lag
+            if factor[lag + 1, lag + 1] > 0:
+                residual += factor[lag + 1, target] ** 2 * factor[lag + 1, lag + 1]
+                weight *= reward
+        row.augmented_dickey_fuller[2] = lags
+
+        level, target = lags + 1, lags + 2
+        _regress_changes(x, lags, level, problem, factor)
+        freedom = len(x) - 1 - lags
+        for term in range(target):
+            freedom -= factor[term, term] > 0
+        if factor[level, level] > 0 and factor[target, target] > rounding:
+            precision = factor[level, level] * freedom / factor[target, target]
+            row.augmented_dickey_fuller[0] = factor[level, target] * math.sqrt(precision)
+
+
+@summing
+def _friedrich(
+    bins: np.ndarray, problem: np.ndarray, factor: np.ndarray, norms: np.ndarray, table: np.ndarray
+) -> None:
+    """A cubic through the bins' mean changes, against their mean levels; highest power first."""
+    terms = len(norms)
+    for i in range(len(table)):
+        points = 0
+        for place in range(DRIFT_BINS):
+            count = bins[i, place, 0]
+            if count:
+                power, level = 1.0, bins[i, place, 1] / count
+                for term in range(CUBIC_TERMS - 1, -1, -1):
+                    problem[term, points] = power
+                    power *= level
+                problem[terms, points] = bins[i, place, 2] / count
+                points += 1
+        if points == 0:
+            continue
+        # Rows of unit length, as in numpy.polyfit: it decides which solution is the shortest.
+        for term in range(terms):
+            squares = 0.0
+            for point in range(points):
+                squares += problem[term, point] * problem[term, point]
+            norms[term] = scale = 1 / math.sqrt(squares)
+            for point in range(points):
+                problem[term, point] *= scale
+        coefficients = problem[_solve(problem, terms, points, factor)]
+        for term in range(terms):
+            table[i].friedrich_coefficients[term] = coefficients[term] * norms[term]
+
+
+@exact
+def _fixed_points(table: np.ndarray) -> None:
+    """The largest real part among the roots of Friedrich's cubic."""
+    for i in range(len(table)):
+        cubic = table[i].friedrich_coefficients
+        a, b, c = cubic[1] / cubic[0], cubic[2] / cubic[0], cubic[3] / cubic[0]
+        if not math.isfinite(a + b + c):
+            continue
+        # The closed form gives one real root; Newton's steps restore the digits that it loses.
+        q, r = (a * a - 3 * b) / 9, (2 * a * a * a - 9 * a * b + 27 * c) / 54
+        if r * r < q * q * q:
+            angle = math.acos(abs(r) / math.sqrt(q * q * q))
+            root = -math.copysign(2 * math.sqrt(q) * math.cos(angle / 3), r) - a / 3
+        else:
+            part = -math.copysign((abs(r) + math.sqrt(r * r - q * q * q)) ** (1 / 3), r)
+            root = part + (q / part if part else 0.0) - a / 3
+        for _ in range(2):
+            slope = (3 * root + 2 * a) * root + b
+            root -= (((root + a) * root + b) * root + c) / slope if slope else 0.0
+
+        # The other two, from their product and sum, each taken where it does not cancel.
+        product = -c / root if root else b
+        middle = ((b - product) / root if root * root > abs(product) else -a - root) / 2
+        spread = math.sqrt(max(middle * middle - product, 0.0))
+        larger = product / (middle - spread) if middle < 0 < spread else middle + spread
+        table[i].max_langevin_fixed_point[0] = max(root, larger)

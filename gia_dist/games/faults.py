@@ -70,7 +70,7 @@ class _FairPlay:
         return memory.Draws(self.spins.offsets, self.win, spare, self.chance(), usual.odds)
 
     def with_luck(self, luck: NDArray[np.floating]) -> Floats:
-        return memory.with_luck(self.draws(), luck)
+        return memory.with_luck(self.draws(), np.asarray(luck, dtype=np.float64))
 
     def in_hot_phase(self, share: float) -> NDArray[np.bool_]:
         return memory.hot_spins(self.chance(Purpose.PHASE), self.spins.offsets, share, PHASE_SPINS)

@@ -12,11 +12,12 @@ import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 from pyarrow import parquet
 
-from gia_dist.errors import GiaError, SettingError
+from gia_dist.errors import GiaError, SettingError, missing_extra
 from gia_dist.games import layouts
 from gia_dist.games.csv_text import csv_text
 from gia_dist.games.playing import played
 from gia_dist.games.recipe import Recipe
+from gia_dist.runs.sources import shown
 
 FORMATS = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
 
@@ -48,7 +49,7 @@ class Piece:
 def format_of(output: str) -> str:
     suffix = posixpath.splitext(output)[1].lower()
     if suffix not in FORMATS:
-        raise SettingError(f"The output's name must end in .csv or .parquet; got {output!r}.")
+        raise SettingError(f"The output's name must end in .csv or .parquet: {shown(output)}")
     return FORMATS[suffix]
 
 
@@ -97,22 +98,29 @@ def _write_parquet(file: BinaryIO, tables: Iterator[pa.Table]) -> None:
 @contextmanager
 def _published(output: str) -> Iterator[BinaryIO]:
     try:
-        system, path = fsspec.url_to_fs(output)
-    except (ImportError, ValueError) as error:
-        raise GiaError(f"Cannot write {output}: {error}") from error
-    folder = posixpath.dirname(path)
-    # An object store publishes whatever was written before an error, so the name comes last.
-    unfinished = posixpath.join(folder, f".{uuid.uuid4().hex}.unfinished")
-    try:
+        system, path = fsspec.url_to_fs(output, use_listings_cache=False)
         if system.isdir(path):
-            raise GiaError(f"Cannot write {output}: it is a folder.")
+            raise IsADirectoryError("it is a folder")
         if isinstance(system, LocalFileSystem):
-            system.makedirs(folder, exist_ok=True)
-        with system.open(unfinished, "wb") as file:
+            system.makedirs(posixpath.dirname(path), exist_ok=True)
+    # Each object store's client has exceptions of its own.
+    except Exception as error:
+        raise _cannot_write(output, error) from error
+    # An object store publishes whatever was written before an error, so the name comes last.
+    draft = posixpath.join(posixpath.dirname(path), f".{uuid.uuid4().hex}.partial")
+    try:
+        with system.open(draft, "wb") as file:
             yield file
-        system.mv(unfinished, path)
+        system.mv(draft, path)
     except OSError as error:
-        raise GiaError(f"Cannot write {output}: {error.strerror or error}") from error
+        raise _cannot_write(output, error) from error
     finally:
         with suppress(OSError):
-            system.rm_file(unfinished)
+            system.rm_file(draft)
+
+
+def _cannot_write(output: str, error: Exception) -> GiaError:
+    if isinstance(error, ImportError) and output.startswith("s3://"):
+        return missing_extra("Writing to S3", "s3")
+    reason = getattr(error, "strerror", None) or error
+    return GiaError(f"Cannot write {shown(output)}: {shown(reason)}.")

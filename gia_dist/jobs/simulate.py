@@ -13,6 +13,7 @@ from gia_dist.games.names import DEFAULT_SPINS, SETUP
 from gia_dist.games.playing import sessions_for
 from gia_dist.games.recipe import Recipe, parsed
 from gia_dist.results.base import FORMAT, plain
+from gia_dist.runs.sources import shown
 from gia_dist.settings import SIMULATE, Settings, count
 
 if TYPE_CHECKING:
@@ -71,11 +72,13 @@ def simulate(
     settings = Settings.parse(options, SIMULATE)
     recipe = Recipe.parse(game, settings.seed, layout, fault, setup)
     spins = parsed("spins", count(1), spins)
-    files.format_of(os.fspath(output))
+    path = os.fspath(output)
+    # A bad name is refused before any cluster starts.
+    files.format_of(path)
     with connect(settings, client) as engine, engine.stage("simulate"):
-        totals = simulate_on(engine, recipe, spins, os.fspath(output), settings)
+        totals = simulate_on(engine, recipe, spins, path, settings)
     return Simulation(
-        output=os.fspath(output),
+        output=shown(path),
         game=game,
         fault=recipe.fault,
         size=recipe.size,

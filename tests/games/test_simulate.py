@@ -11,6 +11,7 @@ from pyarrow import parquet
 from gia_dist import GiaError, simulate
 from gia_dist.games import files, play
 from gia_dist.games.names import LAYOUTS
+from tests.processes import Cluster
 
 SUFFIXES = (".csv", ".parquet")
 MIXED = {"stakes": "0.1,0.25,3", "staking": "chase", "loss_limit": 60, "modes": True}
@@ -115,3 +116,13 @@ def test_an_output_that_cannot_be_written_is_refused(
     (tmp_path / "file").touch()
     with pytest.raises(GiaError, match=message):
         simulate("dice", output, spins=100, client=client)
+
+
+def test_worker_processes_give_the_same_file(tmp_path, client):
+    options = {"spins": 40_000, "block_spins": 5000, "fault": "pity-timer", **MIXED}
+    simulate("dice", tmp_path / "here.csv", client=client, **options)
+    with Cluster(tmp_path, workers=2) as cluster:
+        for suffix in SUFFIXES:
+            simulate("dice", tmp_path / f"there{suffix}", scheduler=cluster.address, **options)
+    assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
+    assert read(tmp_path / "there.parquet").win.equals(read(tmp_path / "here.csv").win)

@@ -10,7 +10,7 @@ from distributed import Client
 from gia_dist.engine.cluster import ClusterEngine
 from gia_dist.engine.compiling import compile_notice
 from gia_dist.engine.embedded import embedded_client, has_dashboard
-from gia_dist.engine.loop import event_loop
+from gia_dist.engine.loop import on_loop
 from gia_dist.engine.processes import process_client
 from gia_dist.engine.progress import Progress, progress_display
 from gia_dist.engine.watch import Watch
@@ -64,8 +64,7 @@ def _client(
 @contextmanager
 def _remote_client(address: str, timeout: float) -> Iterator[Client]:
     try:
-        # It finds its TLS certificates in Dask's configuration.
-        client = Client(address, loop=event_loop(), timeout=timeout, set_as_default=False)
+        client = on_loop(_connected(address, timeout))
     except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
         raise ClusterError(
             f"Could not connect to a Dask scheduler at {address}: {error.__cause__ or error}"
@@ -76,3 +75,13 @@ def _remote_client(address: str, timeout: float) -> Iterator[Client]:
         # A scheduler that has stopped answering will not say goodbye either.
         with suppress(OSError):
             client.close(timeout=CLOSING_SECONDS)
+
+
+async def _connected(address: str, timeout: float) -> Client:
+    # It finds its TLS certificates in Dask's configuration.
+    client = Client(address, timeout=timeout, set_as_default=False, asynchronous=True)
+    try:
+        return await client
+    except Exception:
+        await client.close()
+        raise

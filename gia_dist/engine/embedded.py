@@ -14,7 +14,9 @@ from dask.utils import parse_bytes
 from distributed import Client, Scheduler, Worker
 from distributed.comm.inproc import global_manager
 from distributed.gc import disable_gc_diagnosis
+from distributed.scheduler import DEFAULT_EXTENSIONS as SCHEDULER_EXTENSIONS
 from distributed.system import MEMORY_LIMIT
+from distributed.worker import DEFAULT_EXTENSIONS as WORKER_EXTENSIONS
 
 from gia_dist.engine.loop import event_loop, on_loop
 from gia_dist.engine.native_threads import LimitedThreadPoolExecutor, limits
@@ -35,7 +37,6 @@ CONFIG = {
     "distributed.worker.memory.pause": False,
     # These wake up many times a second, and take the GIL from the tasks.
     "distributed.worker.profile.enabled": False,
-    "distributed.scheduler.work-stealing": False,
     "distributed.scheduler.active-memory-manager.start": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "5s",
@@ -64,7 +65,7 @@ def memory(settings: Settings) -> int:
         return MEMORY_LIMIT
     try:
         size = parse_bytes(settings.memory)
-    except ValueError:
+    except (ValueError, OverflowError):
         size = 0
     if size < LEAST_MEMORY:
         raise SettingError(
@@ -105,12 +106,15 @@ def _client(pid: int, threads: int, memory_limit: int, dashboard: bool) -> Clien
 async def _start(threads: int, memory_limit: int, dashboard: bool) -> tuple[Scheduler, Worker]:
     # Messages pass through queues, so the only sockets are Dask's two web servers.
     shared = {"protocol": "inproc://", "dashboard_address": f"{LOOPBACK}:0"}
-    scheduler = await Scheduler(dashboard=dashboard, **shared)
+    scheduler = await Scheduler(
+        dashboard=dashboard, extensions=_needed(SCHEDULER_EXTENSIONS), **shared
+    )
     worker = await Worker(
         scheduler.address,
         nthreads=threads,
         memory_limit=memory_limit,
         executor=LimitedThreadPoolExecutor(threads, thread_name_prefix="gia-dist worker"),
+        extensions=_needed(WORKER_EXTENSIONS),
         **shared,
     )
     for server in (scheduler, worker):
@@ -118,3 +122,8 @@ async def _start(threads: int, memory_limit: int, dashboard: bool) -> tuple[Sche
         sys.path.remove(server.local_directory)
         disable_gc_diagnosis()
     return scheduler, worker
+
+
+def _needed(extensions: dict[str, type]) -> dict[str, type]:
+    """Spans keep a record of every job for ever. With one worker, nothing can be stolen either."""
+    return {name: kind for name, kind in extensions.items() if name not in ("spans", "stealing")}

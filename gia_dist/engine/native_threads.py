@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 from distributed.threadpoolexecutor import ThreadPoolExecutor
-from threadpoolctl import LibController, ThreadpoolController
+from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
 
 class NativeLimits:
@@ -44,12 +44,12 @@ class NativeLimits:
             for library in _loaded("blas") if self._jobs else []:
                 if library.filepath not in self._blas_threads:
                     self._blas_threads[library.filepath] = library, library.num_threads
-                    library.set_num_threads(1)
+                    _set_threads(library, 1)
 
     def _restore(self) -> None:
         pa.set_cpu_count(self._arrow_threads)
         for library, threads in self._blas_threads.values():
-            library.set_num_threads(threads)
+            _set_threads(library, threads)
         self._blas_threads.clear()
 
 
@@ -72,6 +72,12 @@ def _limited(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     for library in _loaded("openmp"):
         library.set_num_threads(1)
     return function(*args, **kwargs)
+
+
+def _set_threads(library: LibController, threads: int) -> None:
+    library.set_num_threads(threads)
+    # threadpoolctl would otherwise ignore, in silence, every later call from another thread.
+    OpenBLASController.clear_controlling_thread()
 
 
 def _loaded(api: str) -> list[LibController]:

@@ -1,6 +1,7 @@
 """What the density-ratio classifier found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -45,3 +46,5 @@ class Classification(Case):
     control_is_halves: bool
     separating: list[SeparatingFeature]
     notes: list[str]
+    folds: int = 10
+    tuned: dict[str, Any] = field(default_factory=dict)  # The settings that `tune` chose.

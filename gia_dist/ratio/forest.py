@@ -1,0 +1,88 @@
+"""A two-class forest of extremely randomised trees, on features already quantised."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gia_dist.ratio.growth import NOISE, WHOLE, Codes, Integers, Nodes, add_votes, grow_trees
+from gia_dist.ratio.lanes import LANES
+
+# A node's candidates are neighbours in one order of the columns. Keeping that order for the whole
+# forest would correlate its trees, and a new one costs about as much as two trees.
+TREES_AN_ORDER = 25
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How a forest grows. The names and meanings are scikit-learn's."""
+
+    n_estimators: int = 200
+    max_features: str | float | None = "sqrt"
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    bootstrap: bool = False
+
+    def limits(self, rows: int, columns: int) -> tuple[int, int, int, int]:
+        """Cuts tried at a node, the deepest level, and the fewest rows to split and in a leaf."""
+        named = {"sqrt": math.sqrt(columns), "log2": math.log2(columns), None: columns}
+        if isinstance(self.max_features, str | None):
+            tries = named[self.max_features]
+        else:
+            tries = _count(self.max_features, columns)
+        leaf = min(math.ceil(_count(self.min_samples_leaf, rows)), rows)
+        split = max(math.ceil(_count(self.min_samples_split, rows)), 2 * leaf)
+        depth = min(int(self.max_depth or rows), rows)
+        return min(max(int(tries), 1), columns), depth, min(split, rows + 1), leaf
+
+
+def _count(number_or_share: float, total: int) -> float:
+    whole = isinstance(number_or_share, int | np.integer)
+    return number_or_share if whole else number_or_share * total
+
+
+@dataclass(frozen=True)
+class Forest:
+    groves: list[tuple[Nodes, Integers]]  # The nodes and roots of trees grown together.
+
+    def predict(self, codes: Codes) -> NDArray[np.float64]:
+        """For each row, the mean over the trees of its leaf's share of class 1."""
+        codes = _writable(codes)
+        votes = np.zeros(len(codes), dtype=np.int64)
+        for nodes, roots in self.groves:
+            add_votes(codes, _writable(nodes), _writable(roots), votes)
+        return votes / (WHOLE * sum(len(roots) - 1 for _, roots in self.groves))
+
+
+def grow_forest(
+    codes: Codes, rows: Integers, labels: NDArray[np.bool_], shape: Shape, seed: int
+) -> Forest:
+    """Grow on `codes[rows]`, whose classes are `labels`."""
+    rng = np.random.default_rng(seed)
+    training = np.concatenate([rows[~labels], rows[labels]])
+    size0, width = len(rows) - int(labels.sum()), codes.shape[1]
+    limits = shape.limits(len(rows), width)
+    noise = rng.integers(256, size=NOISE + LANES, dtype=np.uint8)
+    seeds = rng.integers(2**63, size=shape.n_estimators)
+    panels = np.empty((math.ceil(width / LANES), len(rows), LANES), dtype=np.uint8)
+    nodes = np.empty((min(TREES_AN_ORDER, len(seeds)) * 2 * len(rows), 2), dtype=np.int32)
+    codes, bootstrap = _writable(codes), bool(shape.bootstrap)
+
+    groves = []
+    for start in range(0, len(seeds), TREES_AN_ORDER):
+        batch = seeds[start : start + TREES_AN_ORDER]
+        # Columns repeat to fill the last panel.
+        columns = np.resize(rng.permutation(width), len(panels) * LANES)
+        roots = np.zeros(len(batch) + 1, dtype=np.int64)
+        grow_trees(
+            codes, training, size0, columns, limits, bootstrap, noise, batch, panels, nodes, roots
+        )
+        groves.append((nodes[: roots[-1]].copy(), roots))
+    return Forest(groves)
+
+
+def _writable(array: NDArray) -> NDArray:
+    # numba would compile each kernel again for a read-only array, as Dask may deliver.
+    return np.require(array, requirements="CWE")

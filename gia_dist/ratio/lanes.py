@@ -1,0 +1,168 @@
+"""Operations on 32 columns at once, for the tree kernels.
+
+LLVM does not vectorise these as loops. They use its generic vector types, which it lowers to
+whatever the CPU has. numba's cache of `growth` does not notice edits to this file.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 32
+
+Lowering = tuple[Any, Callable[..., Any]]
+
+
+class Lanes(types.Type):
+    """32 unsigned integers, held in registers."""
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+        super().__init__(f"Lanes({bits})")
+
+
+def _vector(bits: int) -> ir.VectorType:
+    return ir.VectorType(ir.IntType(bits), LANES)
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, _vector(lanes.bits))
+
+
+_BYTES, _COUNTS = Lanes(8), Lanes(32)
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_INT = ir.IntType(32)
+
+
+def _lowering(signature: Any, emit: Callable[..., Any]) -> Lowering:
+    return signature, lambda context, builder, signature, args: emit(builder, *args)
+
+
+def _every(bits: int, value: int) -> ir.Constant:
+    return ir.Constant(_vector(bits), [value] * LANES)
+
+
+def _spread(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+    blank = ir.Constant(_vector(32), None)
+    first = builder.insert_element(blank, builder.trunc(value, _INT), _INT(0))
+    return builder.shuffle_vector(first, blank, _every(32, 0))
+
+
+@intrinsic
+def load(_: Any, array: Any, offset: Any) -> Lowering:
+    """The 32 bytes at a flat offset in a contiguous array. Bounds are not checked."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        start = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(start, [args[1]]), _vector(8).as_pointer())
+        return builder.load(address, align=1)
+
+    return _BYTES(array, types.int64), emit
+
+
+@intrinsic
+def zero_bytes(_: Any) -> Lowering:
+    return _lowering(_BYTES(), lambda builder: _every(8, 0))
+
+
+@intrinsic
+def zero_counts(_: Any) -> Lowering:
+    return _lowering(_COUNTS(), lambda builder: _every(32, 0))
+
+
+@intrinsic
+def lower(_: Any, a: Any, b: Any) -> Lowering:
+    def emit(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+        return builder.select(builder.icmp_unsigned("<", a, b), a, b)
+
+    return _lowering(a(a, b), emit)
+
+
+@intrinsic
+def higher(_: Any, a: Any, b: Any) -> Lowering:
+    def emit(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+        return builder.select(builder.icmp_unsigned(">", a, b), a, b)
+
+    return _lowering(a(a, b), emit)
+
+
+@intrinsic
+def between(_: Any, low: Any, high: Any, noise: Any) -> Lowering:
+    """`low + (high - low) * noise // 256`: uniform from `low` up to, but short of, `high`."""
+
+    def emit(builder: ir.IRBuilder, low: ir.Value, high: ir.Value, noise: ir.Value) -> ir.Value:
+        span = builder.zext(builder.sub(high, low), _vector(16))
+        step = builder.lshr(builder.mul(span, builder.zext(noise, _vector(16))), _every(16, 8))
+        return builder.add(low, builder.trunc(step, _vector(8)))
+
+    return _lowering(_BYTES(low, high, noise), emit)
+
+
+@intrinsic
+def tally(_: Any, counts: Any, row: Any, cuts: Any) -> Lowering:
+    """`counts + (row <= cuts)`, in bytes: `carry` them before 256 rows."""
+
+    def emit(builder: ir.IRBuilder, counts: ir.Value, row: ir.Value, cuts: ir.Value) -> ir.Value:
+        return builder.add(counts, builder.zext(builder.icmp_unsigned("<=", row, cuts), _vector(8)))
+
+    return _lowering(_BYTES(counts, row, cuts), emit)
+
+
+@intrinsic
+def carry(_: Any, totals: Any, counts: Any) -> Lowering:
+    def emit(builder: ir.IRBuilder, totals: ir.Value, counts: ir.Value) -> ir.Value:
+        return builder.add(totals, builder.zext(counts, _vector(32)))
+
+    return _lowering(_COUNTS(totals, counts), emit)
+
+
+@intrinsic
+def pick(_: Any, lanes: Any, lane: Any) -> Lowering:
+    def emit(builder: ir.IRBuilder, lanes: ir.Value, lane: ir.Value) -> ir.Value:
+        return builder.zext(builder.extract_element(lanes, lane), ir.IntType(64))
+
+    return _lowering(types.int64(lanes, types.int64), emit)
+
+
+@intrinsic
+def best_gain(
+    _: Any, left0: Any, left1: Any, size0: Any, size1: Any, leaf: Any, first: Any, width: Any
+) -> Lowering:
+    """The best split among `width` lanes, counted round from lane `first`; 0 if none is allowed.
+
+    Results rise with the Gini gain, and their low five bits count the winner from `first`.
+    """
+    return _lowering(types.int64(left0, left1, *[types.int64] * 5), _emit_best_gain)
+
+
+def _emit_best_gain(
+    builder: ir.IRBuilder, left0: ir.Value, left1: ir.Value, *scalars: ir.Value
+) -> ir.Value:
+    size0, size1, leaf, first, width = (_spread(builder, scalar) for scalar in scalars)
+    left = builder.add(left0, left1)
+    right = builder.sub(builder.add(size0, size1), left)
+
+    def product(a: ir.Value, b: ir.Value) -> ir.Value:
+        return builder.fmul(builder.sitofp(a, _FLOATS), builder.sitofp(b, _FLOATS))
+
+    # With two classes, the fall in Gini impurity is this, but for a factor that the lanes share.
+    skew = builder.fsub(product(left0, size1), product(left1, size0))
+    gain = builder.fdiv(builder.fmul(skew, skew), product(left, right))
+
+    # Positive floats sort as their bits do, so one maximum gives both the gain and its lane.
+    place = builder.sub(ir.Constant(_vector(32), list(range(LANES))), first)
+    place = builder.and_(place, _every(32, LANES - 1))
+    keys = builder.and_(builder.bitcast(gain, _vector(32)), _every(32, -LANES))
+    keys = builder.or_(builder.or_(keys, _every(32, LANES)), place)
+    for low, high, order in ((leaf, left, "<="), (leaf, right, "<="), (place, width, "<")):
+        keys = builder.select(builder.icmp_signed(order, low, high), keys, _every(32, 0))
+    maximum = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(_INT, [_vector(32)]), "llvm.vector.reduce.umax.v32i32"
+    )
+    return builder.zext(builder.call(maximum, [keys]), ir.IntType(64))

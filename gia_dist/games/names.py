@@ -9,6 +9,9 @@ GAMES = {
     "roulette": "one zero, with the stake spread over mixed bets",
 }
 
+# At a stake of 1, the thesis layout's rounding would hide the half stake that a natural adds.
+USUAL_STAKES = {"slot": 1.0, "dice": 1.0, "blackjack": 5.0, "roulette": 1.0}
+
 LAYOUTS = ("rounds", "thesis")
 DEFAULT_SPINS = 5_000_000
 
@@ -110,8 +113,8 @@ SETUP: dict[str, tuple[str | None, str]] = {
     "session_spins": ("N|MIN-MAX", "spins in a session, evenly spread; default: 1-1000"),
     "stakes": (
         "X,Y,...",
-        "the stakes to choose from; repeat one to favour it; default: 1, or 1,2,5,10 with "
-        "--staking",
+        "the stakes to choose from; default: 1, or 5 in blackjack; with --staking, 1, 2, 5 and 10 "
+        "times that",
     ),
     "staking": (
         "session|spin|chase",

@@ -7,26 +7,26 @@ from dataclasses import dataclass
 from typing import Any
 
 from gia_dist.errors import SettingError
-from gia_dist.games.names import FAULTS, GAMES, LAYOUTS, SETUP, THESIS
+from gia_dist.games.names import FAULTS, GAMES, LAYOUTS, SETUP, THESIS, USUAL_STAKES
 from gia_dist.settings import Parser, count, number, switch
 
 # A session is played in one piece, at about 100 bytes a spin.
 LONGEST_SESSION = 5_000_000
 STAKINGS = ("session", "spin", "chase")
-MIXED_STAKES = (1.0, 2.0, 5.0, 10.0)
+STAKE_LADDER = (1, 2, 5, 10)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """`names.SETUP` describes the fields from `session_spins` on."""
+    """`names.SETUP` describes the fields from `stakes` on."""
 
     game: str
     seed: int
     layout: str
     fault: str | None
     size: float | None
+    stakes: tuple[float, ...]  # Rising.
     session_spins: tuple[int, int] = (1, 1000)
-    stakes: tuple[float, ...] = (1.0,)
     staking: str = "session"
     loss_limit: float = math.inf
     win_target: float = math.inf
@@ -46,8 +46,8 @@ class Recipe:
             for option, value in setup.items()
             if value is not None
         }
-        if "staking" in options or name == "lowest-stake":
-            options.setdefault("stakes", MIXED_STAKES)
+        rungs = STAKE_LADDER if "staking" in options or name == "lowest-stake" else (1,)
+        options.setdefault("stakes", tuple(USUAL_STAKES[game] * rung for rung in rungs))
         if name == "turbo-mode":
             options["modes"] = True
         _refuse_conflicts(name, options)

@@ -35,6 +35,7 @@ class Simulation:
     size: float | None
     layout: str
     seed: int
+    stakes: tuple[float, ...]
     spins: int
     sessions: int
     rows: int
@@ -47,9 +48,10 @@ class Simulation:
     def __str__(self) -> str:
         size = "" if self.size is None else f"={self.size:g}"
         fault = f" with {self.fault}{size}" if self.fault else ""
+        stakes = " or ".join(f"{stake:g}" for stake in dict.fromkeys(self.stakes))
         return (
             f"Wrote {self.output}: {self.game}{fault}, {self.spins:,} spins in "
-            f"{self.sessions:,} sessions, RTP {self.rtp:.2%}."
+            f"{self.sessions:,} sessions, stake {stakes}, RTP {self.rtp:.2%}."
         )
 
 
@@ -84,6 +86,7 @@ def simulate(
         size=recipe.size,
         layout=layout,
         seed=recipe.seed,
+        stakes=recipe.stakes,
         spins=totals.spins,
         sessions=totals.sessions,
         rows=totals.rows,

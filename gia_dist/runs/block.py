@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -66,36 +67,56 @@ class Block:
         return self.take(np.flatnonzero(self.hashes(seed) < np.uint64(share * 2.0**64)))
 
     def take(self, units: NDArray[np.integer]) -> "Block":
-        lengths = self.lengths[units]
-        offsets = _offsets(lengths)
-        steps = np.repeat(self.offsets[units] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        offsets, steps = steps_of(self.offsets, units)
         return Block(
             self.ids.take(units),
             self.keys[units],
             self.starts[units],
             offsets,
-            self.net[steps],
-            None if self.stake is None else self.stake[steps],
-            None if self.rounds is None else self.rounds[steps],
-            None if self.by is None else self.by.take(steps),
+            *(None if part is None else part.take(steps) for part in self._by_step),
         )
+
+    def select(self, units: NDArray[np.integer]) -> "Block":
+        """`take`, but a view where the units are consecutive."""
+        if not len(units) or (np.diff(units) != 1).any():
+            return self.take(units)
+        first, stop = int(units[0]), int(units[-1]) + 1
+        steps = slice(self.offsets[first], self.offsets[stop])
+        return Block(
+            self.ids[first:stop],
+            self.keys[first:stop],
+            self.starts[first:stop],
+            self.offsets[first : stop + 1] - self.offsets[first],
+            *(None if part is None else part[steps] for part in self._by_step),
+        )
+
+    @property
+    def _by_step(self) -> tuple[Any, ...]:
+        return self.net, self.stake, self.rounds, self.by
 
     @staticmethod
     def concat(blocks: Sequence["Block"]) -> "Block":
         if len(blocks) == 1:
             return blocks[0]
-
-        def joined(name: str) -> object:
-            parts = [getattr(block, name) for block in blocks]
-            if parts[0] is None:
-                return None
-            join = pa.concat_arrays if isinstance(parts[0], pa.Array) else np.concatenate
-            return join(parts)
-
-        columns: dict = {name: joined(name) for name in vars(blocks[0]) if name != "offsets"}
+        names = [name for name in vars(blocks[0]) if name != "offsets"]
+        columns = {name: concatenated([getattr(block, name) for block in blocks]) for name in names}
         lengths = np.concatenate([block.lengths for block in blocks])
-        return Block(offsets=_offsets(lengths), **columns)
+        return Block(offsets=offsets_of(lengths), **columns)
 
 
-def _offsets(lengths: Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+def offsets_of(lengths: NDArray[np.integer]) -> Integers:
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64, copy=False)
+
+
+def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, Integers]:
+    """The offsets of these units laid end to end, and where their steps were."""
+    lengths = np.diff(offsets)[units]
+    taken = offsets_of(lengths)
+    return taken, np.repeat(offsets[units] - taken[:-1], lengths) + np.arange(taken[-1])
+
+
+def concatenated(parts: list[Any]) -> Any:
+    """NumPy or Arrow arrays end to end; None for a column that is absent."""
+    if parts[0] is None:
+        return None
+    return pa.concat_arrays(parts) if isinstance(parts[0], pa.Array) else np.concatenate(parts)

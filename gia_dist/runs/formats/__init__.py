@@ -1,0 +1,1 @@
+"""File formats and frames, each cut into pieces that one task can read."""

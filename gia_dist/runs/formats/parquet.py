@@ -1,0 +1,73 @@
+"""Pieces of a Parquet file: runs of row groups."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pyarrow import parquet
+
+from gia_dist.runs.faults import Fault
+from gia_dist.runs.formats.piece import Cells, Piece
+from gia_dist.runs.formats.streams import opened
+from gia_dist.runs.layouts import layout_of
+from gia_dist.runs.sources import File, reading
+from gia_dist.settings import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParquetPiece(Piece):
+    file: File
+    groups: range
+    first_row: int
+
+    def fetch(self, data: Any = None) -> tuple[Piece, Callable[[], Cells]]:
+        columns = self.layout.columns
+        labels = [columns[role] for role in ("session", "by") if role in columns]
+        with reading(self.name), opened(self.file) as source:
+            reader = parquet.ParquetFile(
+                source,
+                read_dictionary=labels,
+                pre_buffer=not self.file.is_local,
+                page_checksum_verification=True,
+            )
+            table = reader.read_row_groups(self.groups, self.columns, use_threads=False)
+        return self, lambda: Cells(table)
+
+    def place(self, fault: Fault) -> str:
+        return f"row {self.first_row + fault.rows[0] + 1}"
+
+
+def parquet_pieces(file: File, settings: Settings) -> list[Piece]:
+    with reading(file.name), opened(file) as source:
+        reader = parquet.ParquetFile(source)
+        names, metadata = reader.schema_arrow.names, reader.metadata
+    layout = layout_of(names, file.name, settings)
+    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+    pieces: list[Piece] = []
+    first_row = 0
+    for groups in _batched(sizes, settings.block_spins):
+        rows = sum(sizes[groups.start : groups.stop])
+        pieces.append(
+            ParquetPiece(
+                name=file.name,
+                format="Parquet",
+                layout=layout,
+                rows=rows,
+                file=file,
+                groups=groups,
+                first_row=first_row,
+            )
+        )
+        first_row += rows
+    return pieces
+
+
+def _batched(sizes: list[int], rows: int) -> list[range]:
+    """Runs of row groups, each as near to so many rows as it can be."""
+    starts, held = [0], 0
+    for group, size in enumerate(sizes):
+        if held and held + size / 2 > rows:
+            starts.append(group)
+            held = 0
+        held += size
+    return [range(a, b) for a, b in zip(starts, [*starts[1:], len(sizes)], strict=True)]

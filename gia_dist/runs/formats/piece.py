@@ -1,0 +1,52 @@
+"""The piece: a part of a run that one task reads."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from gia_dist.runs.faults import Fault
+from gia_dist.runs.layouts import Layout
+from gia_dist.runs.numerals import Notation
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The layout's columns as the format holds them, under their own names."""
+
+    table: pa.Table
+    notation: Notation = field(default_factory=Notation)
+    empty_rows: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece(ABC):
+    name: str  # Of the file or frame.
+    format: str
+    layout: Layout
+    rows: int  # An estimate.
+    file_number: int = 0
+    notes: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(self.layout.columns.values()))
+
+    @property
+    def is_streamed(self) -> bool:
+        """Whether the piece is best read right after the one before it."""
+        return False
+
+    @abstractmethod
+    def fetch(self, data: Any) -> tuple["Piece", Callable[[], Cells]]:
+        """The piece with its true bounds, and what parses it. `data` is a frame's partition."""
+
+    @abstractmethod
+    def place(self, fault: Fault) -> str:
+        """Where a user finds the fault's first row, or its line."""
+
+    def followed_by(self, planned: "Piece | None") -> "Piece | None":
+        """The next piece of the file, now that this one's bounds are known."""
+        return planned

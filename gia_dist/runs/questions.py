@@ -1,0 +1,117 @@
+"""What a run's amounts say of their own units, and what about them does not fit."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from gia_dist.runs.faults import quoted
+from gia_dist.runs.layouts import Layout
+from gia_dist.runs.rows import Rows
+from gia_dist.runs.sessions import Sessions
+from gia_dist.runs.steps import Scale
+
+BALANCE_ROWS = 50_000
+ENOUGH_ROWS = 200
+# From its fifth point on, a random walk changes sign at under 15% of its steps. Results that do
+# not add up change sign at 35 to 50%.
+MOST_SIGN_CHANGES = 0.25
+# Wins are capped in judging their mean, since one jackpot could make it anything.
+CAPPED_WIN, LARGEST_MEAN_WIN = 100, 4
+
+
+def tally_of(rows: Rows, layout: Layout) -> Counter[str]:
+    amount = rows.amount
+    if layout.name == "thesis":
+        return _balance_tally(rows)
+    counts = {"rows": len(amount), "negative": np.count_nonzero(amount < 0)}
+    if layout.name == "stake":
+        counts["fractions"] = np.count_nonzero(amount != np.rint(amount))
+    elif rows.stake is None and layout.amount == "win":
+        counts["capped wins"] = np.rint(amount.clip(0, CAPPED_WIN)).sum()
+    elif rows.stake is None:
+        counts["lost one"] = np.count_nonzero(amount == -1)
+        counts["lost more"] = np.count_nonzero(amount < -1)
+    return Counter({name: int(count) for name, count in counts.items()})
+
+
+def scale_of(layout: Layout, counts: Counter[str], stake: float | None) -> Scale:
+    is_gross = layout.amount == "win"
+    if layout.name == "thesis":
+        return Scale(is_balance=True, stake=stake or 1.0, in_stakes=stake is not None)
+    if layout.name == "stake":
+        return Scale(is_gross=True, stake=100 * (stake or 1.0))
+    if stake or "stake" in layout.columns:
+        return Scale(is_gross=is_gross, stake=stake or 1.0)
+    if is_gross:
+        fits = counts["capped wins"] <= LARGEST_MEAN_WIN * counts["rows"]
+    else:
+        # A loss is of the whole stake, or part of it; or now and then more, after a double.
+        fits = counts["lost one"] > counts["lost more"] or not counts["negative"]
+    return Scale(is_gross=is_gross and fits, in_stakes=fits)
+
+
+def questions(layout: Layout, counts: Counter[str], sessions: Sessions) -> Iterator[str]:
+    if counts["empty"]:
+        yield f"Skipped {counted(counts['empty'], 'empty row')}."
+    name = layout.columns[layout.amount]
+    if counts["missing"]:
+        yield f"Read {counted(counts['missing'], 'missing amount')} in {quoted(name)} as lost bets."
+    if layout.name == "thesis":
+        yield from _of_balances(layout, counts, sessions)
+        return
+    if layout.amount == "win" and counts["negative"]:
+        yield (
+            f"{quoted(name)} was read as the gross win, yet is negative in "
+            f"{counted(counts['negative'], 'row')}. If it is the win less the stake, add "
+            f"--column net={name}."
+        )
+    if layout.amount == "net" and not counts["negative"]:
+        yield (
+            f"{quoted(name)} was read as the net result, yet is never negative. If it is the "
+            f"gross win, add --column win={name}."
+        )
+    if counts["fractions"]:
+        yield (
+            f"{quoted(name)} was read in hundredths of the stake, yet is not whole in "
+            f"{counted(counts['fractions'], 'row')}. If it is in stakes, add --stake 0.01."
+        )
+    if folded := sessions.rows - sessions.steps - sessions.stranded:
+        yield f"Added {counted(folded, 'row')} at no stake to the spin before."
+    if sessions.stranded:
+        yield f"Left out {counted(sessions.stranded, 'row')} at no stake with no spin before."
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _balance_tally(rows: Rows) -> Counter[str]:
+    assert rows.order is not None
+    balance, time = rows.amount[:BALANCE_ROWS], rows.order[:BALANCE_ROWS]
+    signs = (np.sign(balance[1:]) * np.sign(balance[:-1]))[(np.diff(time) == 1) & (time[1:] >= 5)]
+    counts = {
+        "rows": len(balance),
+        "negative": np.count_nonzero(balance < 0),
+        "pairs": np.count_nonzero(signs),
+        "sign changes": np.count_nonzero(signs < 0),
+    }
+    return Counter({name: int(count) for name, count in counts.items()})
+
+
+def _of_balances(layout: Layout, counts: Counter[str], sessions: Sessions) -> Iterator[str]:
+    name = layout.columns["net"]
+    if gaps := sessions.rows - sessions.steps:
+        yield (
+            f"{quoted(layout.columns['round'])} should count 1, 2, 3... in each session, but has "
+            f"{counted(gaps, 'gap')}. The balance was not compared across a gap, so that step is "
+            "left out."
+        )
+    never_falls = counts["rows"] >= ENOUGH_ROWS and not counts["negative"]
+    flips = counts["sign changes"] > MOST_SIGN_CHANGES * counts["pairs"]
+    if never_falls or (flips and counts["pairs"] >= ENOUGH_ROWS):
+        sign, role = ("is never negative", "win") if never_falls else ("keeps changing sign", "net")
+        yield (
+            f"{quoted(name)} was read as a running balance (won less staked), yet it {sign}. If "
+            f"each row holds a result of its own, add --layout rounds --column {role}={name}."
+        )

@@ -1,0 +1,163 @@
+"""Rows as they were read, in fragments: what one piece holds of each session."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from gia_dist.runs.block import Floats, Integers, concatenated, offsets_of, steps_of
+from gia_dist.runs.faults import Fault, RowError
+from gia_dist.runs.ids import Codes
+
+_PER_ROW = ("amount", "stake", "order", "by", "origin")
+
+
+@dataclass(frozen=True)
+class Rows:
+    ids: pa.Array  # Of each fragment; null where the run has no sessions.
+    codes: Codes  # Of each fragment.
+    offsets: Integers  # Fragment i has the rows offsets[i]:offsets[i + 1].
+    amount: Floats  # The win, the net or the balance, in the file's units.
+    stake: Floats | None = None
+    order: Integers | None = None
+    by: pa.DictionaryArray | None = None
+    origin: Integers | None = None  # Each row's number as read. None until rows are moved.
+    is_numbered: bool = False  # The order is of round numbers, which must not repeat.
+
+    def __len__(self) -> int:
+        return len(self.amount)
+
+    def __sizeof__(self) -> int:
+        return sum(getattr(part, "nbytes", 0) for part in vars(self).values())
+
+    @property
+    def origins(self) -> Integers:
+        return np.arange(len(self)) if self.origin is None else self.origin
+
+    @property
+    def is_free(self) -> NDArray[np.bool_] | None:
+        """Which rows have no stake, if any."""
+        return None if self.stake is None or self.stake.all() else self.stake == 0
+
+    def arranged(self) -> "Rows":
+        """One fragment a session, in order. Rows of equal order stay as they were."""
+        is_grouped = _are_distinct(self.codes)
+        if is_grouped and (self.order is None or self._rises(self.order, np.greater)):
+            return self
+        rows, rank = self, self._rank()
+        if not (is_grouped and self._rises(rank, np.greater_equal)):
+            rows = self._sorted(rank)
+        if rows.is_numbered:
+            rows._require_distinct_rounds()
+        return rows
+
+    def by_code(self) -> "Rows":
+        if (self.codes[1:] > self.codes[:-1]).all():
+            return self
+        fragments = np.argsort(self.codes)
+        offsets, rows = steps_of(self.offsets, fragments)
+        return self._with(fragments, offsets, lambda column: column.take(rows))
+
+    def between(self, start: int, stop: int) -> "Rows":
+        """A copy of these rows, which does not keep the others in memory."""
+        first = np.searchsorted(self.offsets, start, "right") - 1
+        fragments = np.arange(first, np.searchsorted(self.offsets, stop) if stop > start else first)
+        offsets = np.append(np.maximum(self.offsets[fragments], start), stop) - start
+        rows = np.arange(start, stop)
+        return self._with(fragments, offsets, lambda column: column.take(rows))
+
+    def fragment_of(self, rows: Any) -> Any:
+        return np.searchsorted(self.offsets, rows, "right") - 1
+
+    def clash(self, problem: str, first: int, second: int) -> RowError:
+        """The fault of two rows of one session."""
+        origins = tuple(sorted(self.origins[[first, second]].tolist()))
+        session = self.ids[self.fragment_of(first)].as_py()
+        return RowError(Fault(problem, origins, session=None if session is None else str(session)))
+
+    @staticmethod
+    def concat(parts: Sequence["Rows"]) -> "Rows":
+        columns = {
+            name: concatenated([getattr(part, name) for part in parts])
+            for name in ("ids", "codes", *_PER_ROW)
+        }
+        lengths = np.concatenate([np.diff(part.offsets) for part in parts])
+        return replace(parts[0], offsets=offsets_of(lengths), **columns)
+
+    def _with(self, fragments: Integers, offsets: Integers, pick: Callable[[Any], Any]) -> "Rows":
+        columns = {name: getattr(self, name) for name in _PER_ROW} | {"origin": self.origins}
+        picked = {name: None if part is None else pick(part) for name, part in columns.items()}
+        ids, codes = self.ids.take(fragments), self.codes[fragments]
+        return replace(self, ids=ids, codes=codes, offsets=offsets, **picked)
+
+    def _rank(self) -> Integers | None:
+        if self.order is None or not self.is_numbered or (free := self.is_free) is None:
+            return self.order
+        # Free games may carry the number of the spin that won them, and come after it.
+        return 2 * self.order + free
+
+    def _rises(self, values: Integers | None, compare: np.ufunc) -> bool:
+        if values is None:
+            return True
+        rises = compare(values[1:], values[:-1])
+        rises[self.offsets[1:-1] - 1] = True
+        return bool(rises.all())
+
+    def _sorted(self, rank: Integers | None) -> "Rows":
+        encoded = pc.dictionary_encode(pa.array(self.codes))
+        places = np.argsort(np.argsort(encoded.dictionary.to_numpy()))
+        of_fragment = places[encoded.indices.to_numpy()]
+        fragments = np.empty(len(places), np.int64)
+        fragments[of_fragment] = np.arange(len(of_fragment))
+        session = np.repeat(of_fragment, np.diff(self.offsets))
+        rows = _stable_order(session) if rank is None else _stable_order_by_both(session, rank)
+        return self._with(fragments, offsets_of(np.bincount(session)), lambda part: part.take(rows))
+
+    def _require_distinct_rounds(self) -> None:
+        assert self.order is not None
+        repeats = self.order[1:] == self.order[:-1]
+        repeats[self.offsets[1:-1] - 1] = False
+        if (free := self.is_free) is not None:
+            repeats &= ~free[1:]
+        if repeats.any():
+            row = int(repeats.argmax())
+            raise self.clash(repeated_round(int(self.order[row])), row, row + 1)
+
+
+def repeated_round(number: int) -> str:
+    return f"has round {number} twice"
+
+
+def _are_distinct(codes: Codes) -> bool:
+    if (codes[1:] > codes[:-1]).all():
+        return True
+    # Shuffled rows repeat an id early, which saves sorting them all to find out.
+    return all(np.diff(np.sort(part)).all() for part in (codes[:10_000], codes))
+
+
+def _bits(values: Integers) -> int:
+    return (int(values.max()) - int(values.min())).bit_length()
+
+
+def _stable_order(keys: Integers) -> Integers:
+    index_bits = len(keys).bit_length()
+    if _bits(keys) + index_bits > 63:
+        return np.argsort(keys, kind="stable")
+    # NumPy's plain sort is vectorised, and ten times as fast as its stable argsort.
+    packed = (keys - keys.min()) << index_bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << index_bits) - 1
+    return packed
+
+
+def _stable_order_by_both(major: Integers, minor: Integers) -> Integers:
+    minor_bits = _bits(minor)
+    if _bits(major) + minor_bits + len(major).bit_length() <= 63:
+        return _stable_order((major << minor_bits) | (minor - minor.min()))
+    by_minor = _stable_order(minor)
+    return by_minor[_stable_order(major[by_minor])]

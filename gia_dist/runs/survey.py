@@ -1,0 +1,107 @@
+"""What the client learns of a piece: a few counts, and the sessions at its edges."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from gia_dist.runs.block import Integers
+from gia_dist.runs.rows import Rows
+from gia_dist.runs.steps import step_rows
+
+# A piece with no more sessions than this reports them all, so that they may interleave.
+FEW_FRAGMENTS = 8
+MARKS = 32
+
+
+@dataclass(frozen=True)
+class Edge:
+    """A fragment whose session may carry on in another piece."""
+
+    fragment: int
+    code: int
+    id: str | None
+    steps: int
+    first: int  # The order of its first and last rows; 0 where the run has none.
+    last: int
+    first_step: int | None  # The order of its first step.
+    row: int  # The origin of that step, or else of its first row.
+    lead_rows: int  # Rows before its first step, and their amounts.
+    lead_amount: float
+    last_amount: float
+
+
+@dataclass(frozen=True)
+class Survey:
+    rows: int
+    fragments: int
+    edges: list[Edge]
+    inner_lengths: Counter[int]  # How many of the other fragments have each number of steps.
+    inner_codes: tuple[int, int] | None  # Their least and greatest code.
+    stranded: int  # Their rows at no stake that have no spin before them.
+    widest_gap: int  # Between round numbers, where the piece is one fragment.
+    marks: list[tuple[int, int]]  # The code, and the order or origin, of evenly spaced rows.
+
+
+def survey_of(rows: Rows, is_balance: bool) -> Survey:
+    lengths = np.diff(rows.offsets)
+    leads = np.zeros_like(lengths)
+    if (is_step := step_rows(rows, is_balance, {})) is not None:
+        kept = np.flatnonzero(is_step)
+        offsets = np.searchsorted(kept, rows.offsets)
+        firsts = np.append(kept, len(rows))[offsets[:-1]]
+        leads, lengths = np.minimum(firsts - rows.offsets[:-1], lengths), np.diff(offsets)
+    edges = _edge_fragments(rows)
+    is_inner = np.ones(len(lengths), np.bool_)
+    is_inner[edges] = False
+    codes, counts = rows.codes[is_inner], np.bincount(lengths[is_inner])
+    marked = np.linspace(0, len(rows) - 1, MARKS + 2).astype(np.int64)[1:-1]
+    places = _origins(rows, marked) if rows.order is None else rows.order[marked]
+    is_one = rows.is_numbered and len(lengths) == 1
+    return Survey(
+        rows=len(rows),
+        fragments=len(lengths),
+        edges=[_edge(rows, i, int(lengths[i]), int(leads[i])) for i in edges.tolist()],
+        inner_lengths=Counter({int(n): int(counts[n]) for n in np.flatnonzero(counts) if n}),
+        inner_codes=(int(codes.min()), int(codes.max())) if len(codes) else None,
+        stranded=int(leads[is_inner].sum()),
+        widest_gap=int(np.diff(rows.order).max(initial=1)) if is_one else 1,
+        marks=list(
+            zip(rows.codes[rows.fragment_of(marked)].tolist(), places.tolist(), strict=True)
+        ),
+    )
+
+
+def _edge_fragments(rows: Rows) -> Integers:
+    count = len(rows.codes)
+    if count <= FEW_FRAGMENTS:
+        return np.arange(count)
+    ends = [0, len(rows) - 1]
+    if rows.origin is not None:
+        ends += [int(rows.origin.argmin()), int(rows.origin.argmax())]
+    return np.unique(rows.fragment_of(ends))
+
+
+def _edge(rows: Rows, fragment: int, steps: int, lead: int) -> Edge:
+    start, stop = rows.offsets[fragment : fragment + 2].tolist()
+
+    def order(row: int) -> int:
+        return 0 if rows.order is None else int(rows.order[row])
+
+    return Edge(
+        fragment=fragment,
+        code=int(rows.codes[fragment]),
+        id=rows.ids[fragment].as_py(),
+        steps=steps,
+        first=order(start),
+        last=order(stop - 1),
+        first_step=order(start + lead) if steps else None,
+        row=int(_origins(rows, np.array([start + lead if steps else start]))[0]),
+        lead_rows=lead,
+        lead_amount=float(rows.amount[start : start + lead].sum()),
+        last_amount=float(rows.amount[stop - 1]),
+    )
+
+
+def _origins(rows: Rows, places: Integers) -> Integers:
+    return places if rows.origin is None else rows.origin[places]

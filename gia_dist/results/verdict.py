@@ -91,7 +91,7 @@ class Replay:
     message: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Judged(Result):
     verdict: Verdict | None  # None for a summary with no declared RTP.
     message: str  # The verdict and its reason.
@@ -101,8 +101,11 @@ class Judged(Result):
     checks: list[Check]
     sensitivity: Sensitivity | None
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.verdict or 'no verdict'}; {self.message}>"
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Verification(Judged):
     job: ClassVar[str] = "verify"
 
@@ -118,7 +121,7 @@ class Verification(Judged):
     extremes: Extremes | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Summary(Judged):
     job: ClassVar[str] = "summary"
 

@@ -1,0 +1,78 @@
+"""All the direct checks on two tallied runs."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gia_dist.checks import memory, position, prizes, returns, sessions, stake
+from gia_dist.checks import tally_kernels as kernels
+from gia_dist.checks.evidence import Battery, Evidence
+from gia_dist.checks.figures import Estimate, net_rate
+from gia_dist.checks.hidden_stakes import gains_moved
+from gia_dist.checks.pair import Pair
+from gia_dist.checks.players import CLEAR, Players
+from gia_dist.checks.replay import SIGN_BUDGET, Differences
+from gia_dist.checks.set_up import SetUp
+from gia_dist.checks.verdict import CHECKS
+from gia_dist.settings import Settings
+
+# A pattern this clear in both runs, among the hundreds tried, is part of the game.
+BY_DESIGN = 3.3
+
+
+def batteries(pair: Pair, by: str | None) -> list[Battery]:
+    kinds = (returns, prizes, memory, position, sessions)
+    return [found for kind in kinds for found in kind.batteries(pair)] + stake.batteries(pair, by)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    pair: Pair
+    set_up: SetUp
+    batteries: list[Battery]
+    evidence: list[Evidence]
+
+    def paired_evidence(self, differences: Differences) -> list[Evidence]:
+        """The same tests, on the differences between twins."""
+        twins = batteries(Pair(self.pair.plan, differences.tallies), self.set_up.settings.by)
+        found = []
+        for whole, paired in zip(self.batteries, twins, strict=True):
+            share = (1 - SIGN_BUDGET) * CHECKS[whole.check][0]
+            evidence = whole.evidence(paired.paired() / share)
+            found += [replace(item, check="replay", shared=False) for item in evidence]
+        return found
+
+    def difference(self) -> Estimate:
+        """The candidate's return less the baseline's."""
+        pair = replace(self.pair, strata=self.set_up.players.confounded(CLEAR))
+        if not pair.strata:
+            before, after = (net_rate(run, pair.plan) for run in pair.runs)
+            return after.less(before)
+        # Mantel and Haenszel's weights, which leave out the levels that one run lacks.
+        own = [run.cell_steps.sum(axis=0, dtype=float) for run in pair.runs]
+        stratum = [pair.by_stratum(steps, pair.strata) for steps in own]
+        overlap = own[1] @ (stratum[0] / np.maximum(stratum[0] + stratum[1], 1))
+        if not overlap:
+            return Estimate(0.0, math.inf, 1)
+        residuals = [sums.values[0] for sums in pair.sums(pair.column(kernels.NET)[None])]
+        share = own[1].sum() / (own[0].sum() + own[1].sum())
+        squares = [((part - part.mean()) ** 2).sum() for part in residuals]
+        error = math.sqrt(share**2 * squares[0] + (1 - share) ** 2 * squares[1])
+        scale = overlap * pair.plan.step_spins
+        return Estimate(residuals[1].sum() / scale, error / scale, min(map(len, residuals)))
+
+
+def compare(pair: Pair, players: Players, hidden_stakes: bool, settings: Settings) -> Comparison:
+    tests = batteries(pair, settings.by)
+    repeats = [sessions.repeats(run) for run in pair.runs]
+    # Rounding ties each ten-spin step to its neighbours, which is no memory in the game.
+    lasting = ("sessions",) if pair.plan.step_spins > 1 else ("sessions", "memory")
+    has_memory = any(test.shared(BY_DESIGN).any() for test in tests if test.check in lasting)
+    set_up = SetUp(pair, players, settings, hidden_stakes, has_memory, repeats)
+
+    evidence = [found for test in tests for found in test.evidence(test.unpaired())]
+    evidence.append(sessions.repeated_streams(*repeats))
+    if hidden_stakes or set_up.hidden_stops:
+        evidence.append(gains_moved(pair, hidden_stakes, set_up.hidden_stops))
+    return Comparison(pair, set_up, tests, evidence)

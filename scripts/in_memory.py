@@ -1,0 +1,40 @@
+"""The whole verdict on simulated blocks, with no files and no cluster, for studies and tests."""
+
+from typing import Any
+
+import dask
+
+from gia_dist.engine import InlineEngine
+from gia_dist.jobs.counting import start_samples
+from gia_dist.jobs.verify.judging import judge
+from gia_dist.jobs.verify.runs import direct_checks, examination_of, examine_runs
+from gia_dist.results.base import Reading
+from gia_dist.results.verdict import Verification
+from gia_dist.runs.block import Block
+from gia_dist.runs.run import Run
+from gia_dist.settings import Settings
+
+
+def run_of(block: Block, layout: str = "rounds") -> Run:
+    return Run(
+        reading=Reading("simulated", layout, "", None),
+        blocks=[dask.delayed(lambda: block)()],
+        steps=len(block.net),
+        step_spins=10 if layout == "thesis" else 1,
+        sessions=len(block),
+        units=len(block),
+        in_stakes=layout != "thesis",
+    )
+
+
+def verify_blocks(
+    baseline: Block, candidate: Block, layout: str = "rounds", learn: bool = True, **settings: Any
+) -> Verification:
+    """Without `learn`, the classifier and the extremes are left out."""
+    engine, parsed = InlineEngine(), Settings.parse(settings)
+    runs = [run_of(baseline, layout), run_of(candidate, layout)]
+    if learn:
+        return judge(examine_runs(engine, runs, parsed), parsed, engine.timings)
+    samples = start_samples(engine, runs, parsed.sample_spins, parsed.seed)
+    direct = direct_checks(engine, runs, samples, parsed)
+    return judge(examination_of(runs, *direct, None, None), parsed, engine.timings)

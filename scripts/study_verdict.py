@@ -1,0 +1,231 @@
+"""How often the verdict is wrong, and how small a fault it finds. Prints Markdown tables.
+
+python -m scripts.study_verdict [STUDY ...] [--scale 0.1] [--processes 2]
+"""
+
+import argparse
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from gia_dist.checks import significance
+from gia_dist.games import play
+from gia_dist.games.names import FAULTS, GAMES, LAYOUTS, USUAL_STAKES
+from gia_dist.runs.block import Block
+from scripts.in_memory import verify_blocks
+
+Mapper = Callable[..., Iterable[Any]]
+
+SIZES = (10_000, 30_000, 100_000, 300_000)
+# Each run's set-up, with amounts in the game's usual stake.
+HARMLESS: dict[str, tuple[dict, dict]] = {
+    "none": ({}, {}),
+    "run sizes": ({}, {}),
+    "session lengths": ({}, {"session_spins": (1, 200)}),
+    "stakes by session": ({"stakes": (1, 2)}, {"stakes": (1, 2, 5, 10)}),
+    "stakes raised after a loss": ({}, {"stakes": (1, 2, 4), "staking": "chase"}),
+    "loss limit": ({}, {"loss_limit": 30}),
+    "loss limit and win target": ({"loss_limit": 100}, {"loss_limit": 20, "win_target": 40}),
+    "rare jackpot": ({"jackpot": 100_000}, {"jackpot": 100_000}),
+}
+# The same pattern in both runs is the game's design.
+DESIGNS = (None, None, None, None, "first-spins=1", "pity-timer=6", "hot-cold=0.4")
+
+
+def table(heads: list[str], rows: Iterable[Iterable[Any]]) -> None:
+    print("\n| " + " | ".join(heads) + " |\n|" + "---|" * len(heads))
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def in_money(game: str, setup: dict, spins: int) -> dict:
+    stake = USUAL_STAKES[game]
+    scaled = {key: stake * setup[key] for key in ("loss_limit", "win_target") if key in setup}
+    if "stakes" in setup:
+        scaled["stakes"] = tuple(stake * level for level in setup["stakes"])
+    if "jackpot" in setup:
+        scaled["jackpot_odds"] = 2 * spins
+    return setup | scaled
+
+
+def unchanged_pair(seed: int, learn: bool = True) -> tuple[str, str, int, float]:
+    random = np.random.default_rng(seed)
+    game, layout, difference, spins, design = (
+        options[random.integers(len(options))]
+        for options in (list(GAMES), LAYOUTS, list(HARMLESS), SIZES, DESIGNS)
+    )
+    sizes = (spins, spins * (5 if difference == "run sizes" else 1))
+    runs = [
+        play(game, size, 2 * seed + side, design, layout=layout, **in_money(game, setup, spins))
+        for side, (size, setup) in enumerate(zip(sizes, HARMLESS[difference], strict=True))
+    ]
+    result = verify_blocks(*runs[:: random.choice([1, -1])], layout, learn, seed=seed)
+    return difference, layout, spins, result.p_value
+
+
+def false_alarms(scale: float, mapper: Mapper) -> None:
+    rows = defaultdict(list)
+    for difference, layout, spins, p_value in mapper(unchanged_pair, range(int(2000 * scale))):
+        for label in ("all", f"set-up: {difference}", f"layout: {layout}", f"spins: {spins:7,}"):
+            rows[label].append(p_value)
+    table(
+        ["pairs", "count", "changed at 0.01", "changed at 0.05"],
+        (
+            [label, len(found), *(f"{np.mean(np.array(found) < a):.2%}" for a in (0.01, 0.05))]
+            for label, found in sorted(rows.items())
+        ),
+    )
+
+
+# Groups and spins a group for each run, the jackpot's rate, and the spread of a session's level.
+SUMS = {
+    "20 sessions a side": ((20, 500), (20, 500), 0.0, 0.0),
+    "20 sessions against 200": ((20, 500), (200, 500), 0.0, 0.0),
+    "100 a side, with jackpots": ((100, 5000), (100, 5000), 1e-5, 0.0),
+    "30 against 150, with jackpots": ((30, 2000), (150, 8000), 5e-6, 0.0),
+    "30 long against 150 short, sessions unalike": ((30, 2000), (150, 50), 0.0, 0.3),
+}
+
+
+def null_sums(case: str, draws: int, seed: int) -> np.ndarray:
+    """P-values for the RTP of a slot that has not changed."""
+    *runs, jackpot_rate, unalike = SUMS[case]
+    random = np.random.default_rng(seed)
+    arrays = []
+    for groups, length in runs:
+        spins = random.integers(1, 2 * length, (draws, groups)).astype(float)
+        luck = spins * random.gamma(unalike**-2, unalike**2, spins.shape) if unalike else spins
+        won = sum(size * random.poisson(rate * luck) for size, rate in ((2, 0.3), (100, 0.003)))
+        arrays += [won + 1e5 * random.poisson(jackpot_rate * spins), spins]
+    return significance.unpaired(*arrays)
+
+
+def far_tail(scale: float, mapper: Mapper) -> None:
+    chunks, draws = max(int(50 * scale), 1), 20_000
+    levels = (1e-2, 1e-3, 1e-4, 1e-5)
+    rows = []
+    for case in SUMS:
+        parts = mapper(null_sums, [case] * chunks, [draws] * chunks, range(chunks))
+        p_values = np.concatenate(list(parts))
+        rows.append([case, f"{len(p_values):,}", *(f"{np.mean(p_values < a):.1e}" for a in levels)])
+    table(["sums", "draws", *(f"p < {level:g}" for level in levels)], rows)
+
+
+def full_size_pair(game: str, layout: str, seed: int) -> str:
+    runs = [play(game, 5_000_000, 10_000 + 2 * seed + side, layout=layout) for side in (0, 1)]
+    return verify_blocks(*runs, layout, seed=seed).verdict
+
+
+def full_size(scale: float, mapper: Mapper) -> None:
+    pairs, verdicts = max(int(8 * scale), 1), ["unchanged", "inconclusive", "changed"]
+    rows = []
+    for game in GAMES:
+        for layout in LAYOUTS:
+            found = list(mapper(full_size_pair, [game] * pairs, [layout] * pairs, range(pairs)))
+            rows.append([game, layout, *map(found.count, verdicts)])
+    table(["game", "layout", *verdicts], rows)
+
+
+def faulty_pair(game: str, fault: str, seed: int, learn: bool = True) -> dict[str, Any]:
+    setup: dict[str, Any] = {}
+    if fault == "lowest-stake":
+        setup = in_money(game, {"stakes": (1, 2, 5, 10)}, 0)
+    if fault == "turbo-mode":
+        setup = {"modes": True}
+    baseline = play(game, 1_000_000, 2 * seed, **setup)
+    candidate = play(game, 1_000_000, 2 * seed + 1, fault, **setup)
+    result = verify_blocks(
+        baseline, candidate, learn=learn, by="mode" if "modes" in setup else None
+    )
+    # The same seed without the fault shows its effect on RTP with almost no noise.
+    twin = play(game, 1_000_000, 2 * seed + 1, **setup)
+    return {
+        "shift": candidate.net.mean() - twin.net.mean(),
+        "by": result.findings[0].check if result.findings else None,
+        "verdict": result.verdict == "changed",
+        "classifier": bool(result.classifier and result.classifier.p_value < 0.01),
+        "Welch": stats.ttest_ind(baseline.net, candidate.net, equal_var=False).pvalue < 0.01,
+        "KS": stats.ks_2samp(baseline.net, candidate.net, method="asymp").pvalue < 0.01,
+    }
+
+
+def faults(scale: float, mapper: Mapper) -> None:
+    methods = ["verdict", "classifier", "Welch", "KS"]
+    games = list(GAMES) * max(int(scale), 1)
+    rows, counted = [], []
+    for number, (name, fault) in enumerate(FAULTS.items()):
+        if fault.game is None:
+            seeds = range(1000 * number, 1000 * number + len(games))
+            found = list(mapper(faulty_pair, games, [name] * len(games), seeds))
+            small = [pair for pair in found if abs(pair["shift"]) <= 0.02]
+            counted += small
+            largest = max((100 * pair["shift"] for pair in small), key=abs, default=np.nan)
+            checks = ", ".join(sorted({pair["by"] for pair in small if pair["by"]}))
+            hits = [sum(pair[method] for pair in small) for method in methods]
+            rows.append([name, f"{largest:+.2f}", len(small), *hits, checks])
+    shares = [f"{np.mean([pair[method] for pair in counted]):.0%}" for method in methods]
+    rows.append(["all", "", len(counted), *shares, ""])
+    table(["fault", "largest RTP shift, points", "pairs", *methods, "strongest check"], rows)
+
+
+HIT_SHIFT = 0.03
+
+
+def fewer_hits(block: Block, seed: int) -> Block:
+    lost = np.random.default_rng(seed).random(len(block.net)) < HIT_SHIFT
+    return replace(block, net=np.where(lost, -1.0, block.net))
+
+
+def hit_shift_found(spins: int, seed: int) -> bool:
+    baseline, candidate = (play("slot", spins, 50_000 + 2 * seed + side) for side in (0, 1))
+    return verify_blocks(baseline, fewer_hits(candidate, seed)).verdict == "changed"
+
+
+def efficiency(scale: float, mapper: Mapper) -> None:
+    rate = np.mean(play("slot", 5_000_000).net > -1)
+    z = stats.norm.ppf(0.995) + stats.norm.ppf(0.8)
+    ideal = 2 * z**2 * (1 - rate) / (rate * HIT_SHIFT**2)
+    pairs, rows = max(int(150 * scale), 5), []
+    for times in (1.5, 2):
+        spins = int(times * ideal)
+        found = np.mean(list(mapper(hit_shift_found, [spins] * pairs, range(pairs))))
+        rows.append([times, f"{spins:,}", pairs, f"{found:.0%}"])
+    table(["times the ideal test's spins for 80%", "spins a side", "pairs", "changed"], rows)
+
+
+def cost(scale: float, mapper: Mapper) -> None:
+    rows = []
+    for game in GAMES:
+        runs = [play(game, 5_000_000, seed) for seed in (0, 1)]
+        verify_blocks(*(run.sample(0.01, 0) for run in runs), learn=False)
+        start = time.process_time()
+        verify_blocks(*runs, learn=False)
+        rows.append([game, f"{time.process_time() - start:.2f}"])
+    table(["game", "CPU seconds for the direct checks on 10 million spins"], rows)
+
+
+STUDIES = {
+    study.__name__.replace("_", "-"): study
+    for study in (false_alarms, far_tail, full_size, faults, efficiency, cost)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", help=", ".join(STUDIES))
+    parser.add_argument("--scale", type=float, default=1.0, help="times the usual number of pairs")
+    parser.add_argument("--processes", type=int, default=1)
+    options = parser.parse_args()
+    with ProcessPoolExecutor(options.processes) as pool:
+        for name in options.studies or STUDIES:
+            STUDIES[name](options.scale, pool.map if options.processes > 1 else map)
+
+
+if __name__ == "__main__":
+    main()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gia_dist.jit import kernel_with
+from gia_dist.features.compiling import summing, summing_inner
 
 # fancyimpute's defaults.
 SHRINKAGE_DIVISOR = 50
@@ -61,40 +61,44 @@ def complete(
         return replace(completion, basis=basis * scales)
 
     gram = matrix.T @ matrix if gram is None else gram.copy()
-    shrinkage = shrinkage or float(np.sqrt(np.linalg.eigvalsh(gram)[-1])) / SHRINKAGE_DIVISOR
+    basis, shrinkage = _shrunken(gram, shrinkage)
     columns = np.flatnonzero(gaps.any(axis=0))
     cells, tiles = _tiled_cells(gaps[:, columns], matrix.shape[1])
     steps = np.empty(len(cells))
-    rounds = 0
-    while rounds < max_rounds and columns.size:
-        rounds += 1
-        basis = _basis(gram, shrinkage)
+    rounds, settled = 0, columns.size == 0
+    while rounds < max_rounds and not settled:
         weights = basis[columns] @ basis.T
         change = np.zeros_like(weights)
         size = _refill(matrix, cells, tiles, columns, weights, change, steps)
         gram[columns] += change
         gram[:, columns] += change.T
-        if steps @ steps < tolerance**2 * size or not steps.any():
-            break
-    return Completion(_basis(gram, shrinkage), shrinkage, rounds)
+        basis, _ = _shrunken(gram, shrinkage)
+        rounds, settled = rounds + 1, steps @ steps <= tolerance**2 * size
+    return Completion(basis, shrinkage, rounds)
 
 
-def _basis(gram: np.ndarray, shrinkage: float) -> np.ndarray:
+def _shrunken(gram: np.ndarray, shrinkage: float | None) -> tuple[np.ndarray, float]:
+    """A basis B with BB' = f(X'X), and the shrinkage that was used."""
     squares, directions = np.linalg.eigh(gram)
-    kept = squares > shrinkage**2
-    return directions[:, kept] * np.sqrt(1 - shrinkage / np.sqrt(squares[kept]))
+    sizes = np.sqrt(np.maximum(squares, 0.0))
+    shrinkage = shrinkage or float(sizes.max(initial=0.0)) / SHRINKAGE_DIVISOR
+    kept = sizes > shrinkage
+    return directions[:, kept] * np.sqrt(1 - shrinkage / sizes[kept]), shrinkage
 
 
 def _tiled_cells(gaps: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Each gap's row and column, by tile of rows and then by column; and where tiles start."""
-    rows, columns = np.nonzero(gaps)
-    tile = np.cumsum(gaps.any(axis=1))[rows] // max(TILE_BYTES // (8 * width), 1)
+    counts = gaps.sum(axis=1)
+    # Rows with as many gaps tend to have the same ones, and then share a column's weights.
+    rows = np.argsort(counts, kind="stable")[np.count_nonzero(counts == 0) :]
+    places, columns = np.nonzero(gaps[rows])
+    tile = places // max(TILE_BYTES // (8 * width + 1), 1)
     order = np.argsort(tile * gaps.shape[1] + columns, kind="stable")
     starts = np.flatnonzero(np.diff(tile, prepend=-1, append=-1))
-    return np.column_stack([rows[order], columns[order]]), starts
+    return np.column_stack([rows[places[order]], columns[order]]), starts
 
 
-@kernel_with(fastmath={"reassoc", "contract"})
+@summing
 def _refill(
     matrix: np.ndarray,
     cells: np.ndarray,
@@ -110,21 +114,60 @@ def _refill(
     """
     size = 0.0
     for tile in range(len(tiles) - 1):
-        first, last = tiles[tile], tiles[tile + 1]
-        for cell in range(first, last):
-            row, gap = cells[cell, 0], cells[cell, 1]
-            estimate = 0.0
-            for j in range(matrix.shape[1]):
-                estimate += matrix[row, j] * weights[gap, j]
-            former = matrix[row, columns[gap]]
-            steps[cell] = estimate - former
+        ours, moves = cells[tiles[tile] : tiles[tile + 1]], steps[tiles[tile] : tiles[tile + 1]]
+        _estimate(matrix, ours, weights, moves)
+        for i in range(len(ours)):
+            former = matrix[ours[i, 0], columns[ours[i, 1]]]
             size += former * former
-        for cell in range(first, last):
-            matrix[cells[cell, 0], columns[cells[cell, 1]]] += steps[cell] / 2
-        for cell in range(first, last):
-            row, gap, step = cells[cell, 0], cells[cell, 1], steps[cell]
-            for j in range(matrix.shape[1]):
-                change[gap, j] += step * matrix[row, j]
-        for cell in range(first, last):
-            matrix[cells[cell, 0], columns[cells[cell, 1]]] += steps[cell] / 2
+            moves[i] -= former
+            matrix[ours[i, 0], columns[ours[i, 1]]] += moves[i] / 2
+        _add_rows(matrix, ours, moves, change)
+        for i in range(len(ours)):
+            matrix[ours[i, 0], columns[ours[i, 1]]] += moves[i] / 2
     return size
+
+
+# Both loops wait on loads, so they take four gaps of a column at once where there are four.
+
+
+@summing_inner
+def _estimate(
+    matrix: np.ndarray, cells: np.ndarray, weights: np.ndarray, estimates: np.ndarray
+) -> None:
+    i = 0
+    while i < len(cells):
+        weight, one = weights[cells[i, 1]], matrix[cells[i, 0]]
+        a = b = c = d = 0.0
+        if i + 3 < len(cells) and cells[i + 3, 1] == cells[i, 1]:
+            two, three = matrix[cells[i + 1, 0]], matrix[cells[i + 2, 0]]
+            four = matrix[cells[i + 3, 0]]
+            for j in range(len(weight)):
+                a += weight[j] * one[j]
+                b += weight[j] * two[j]
+                c += weight[j] * three[j]
+                d += weight[j] * four[j]
+            estimates[i], estimates[i + 1], estimates[i + 2], estimates[i + 3] = a, b, c, d
+            i += 4
+        else:
+            for j in range(len(weight)):
+                a += weight[j] * one[j]
+            estimates[i] = a
+            i += 1
+
+
+@summing_inner
+def _add_rows(matrix: np.ndarray, cells: np.ndarray, steps: np.ndarray, change: np.ndarray) -> None:
+    i = 0
+    while i < len(cells):
+        total, a, one = change[cells[i, 1]], steps[i], matrix[cells[i, 0]]
+        if i + 3 < len(cells) and cells[i + 3, 1] == cells[i, 1]:
+            b, two = steps[i + 1], matrix[cells[i + 1, 0]]
+            c, three = steps[i + 2], matrix[cells[i + 2, 0]]
+            d, four = steps[i + 3], matrix[cells[i + 3, 0]]
+            for j in range(len(total)):
+                total[j] += a * one[j] + b * two[j] + c * three[j] + d * four[j]
+            i += 4
+        else:
+            for j in range(len(total)):
+                total[j] += a * one[j]
+            i += 1

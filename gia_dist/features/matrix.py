@@ -1,5 +1,8 @@
 """The features of many series of any lengths."""
 
+from collections.abc import Sequence
+from types import ModuleType
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -27,8 +30,9 @@ def feature_matrix(values: ArrayLike, offsets: ArrayLike, method: str = "kernels
         raise InputError("A series must not hold NaN or infinity.")
     matrix = np.empty((len(offsets) - 1, len(FEATURE_NAMES)))
     matrix[offsets[1:] == offsets[:-1]] = np.nan
+    compute = by_kernels if method == "kernels" else _by_tsfresh
     for rows in batches(offsets):
-        matrix[rows] = (by_kernels if method == "kernels" else _by_tsfresh)(values, offsets, rows)
+        matrix[rows] = compute(values, offsets, rows)
     return matrix
 
 
@@ -41,13 +45,18 @@ def batches(offsets: np.ndarray) -> list[np.ndarray]:
 
 
 @np.errstate(all="ignore")
-def by_kernels(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def by_kernels(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    families: Sequence[ModuleType] = FAMILIES,
+) -> np.ndarray:
     """The features of one batch."""
     starts, lengths = offsets[rows], offsets[rows + 1] - offsets[rows]
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
     batch = Batch(values[shifts + np.arange(len(shifts))], lengths)
     matrix = np.full((len(rows), len(FEATURE_NAMES)), np.nan)
-    for family in FAMILIES:
+    for family in families:
         family.compute(batch, matrix.view(ROW)[:, 0])
     return matrix
 

@@ -4,6 +4,9 @@ Each family's `compute(batch, table)` writes its fields of `table`, which holds 
 series and starts as NaN: a feature that is undefined for a series is simply not written.
 """
 
+from collections.abc import Sequence
+from types import ModuleType
+
 from gia_dist.features.kernels import (
     correlation,
     counts,
@@ -17,6 +20,7 @@ from gia_dist.features.kernels import (
     wavelets,
 )
 
+# The later families read the variance and the extremes that `moments` and `quantiles` wrote.
 FAMILIES = (
     moments,
     counts,
@@ -29,3 +33,9 @@ FAMILIES = (
     recurrence,
     symbols,
 )
+
+
+def families_for(features: Sequence[str]) -> Sequence[ModuleType]:
+    """Without the family that takes quadratic time, unless one of its features is wanted."""
+    wanted = any(name.startswith(("approximate_entropy", "sample_entropy")) for name in features)
+    return [family for family in FAMILIES if wanted or family is not recurrence]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gia_dist.features.compiling import summing
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import summing
 from gia_dist.features.names import CORRELATION_LAGS
 
 # Below these variances tsfresh takes a series to be constant.

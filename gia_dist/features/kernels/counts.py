@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from gia_dist.features import names
+from gia_dist.features.compiling import exact, exact_inner
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, exact_inner
 
 SIGMAS = np.array(names.SIGMAS, dtype=np.float64)
 LEVELS = np.array(names.LEVELS, dtype=np.float64)

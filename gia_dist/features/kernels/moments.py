@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from gia_dist.features import names
+from gia_dist.features.compiling import exact, summing
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, summing
 
 DECILES = np.array(names.DECILES)
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from gia_dist.features import names
+from gia_dist.features.compiling import exact, exact_inner, summing_inner
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, exact_inner, summing_inner
 from gia_dist.features.names import DRIFT_BINS, LARGEST_VALUES
 
 DECILES = np.array(names.DECILES)
@@ -101,14 +101,17 @@ def _repeats(ordered: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> Non
         row.sum_of_reoccurring_data_points = repeats_sum + recurring_sum
 
 
+@exact_inner
+def _inside(start: float, end: float, low: float, high: float) -> float:
+    return 1.0 if (start >= low) & (start <= high) & (end >= low) & (end <= high) else 0.0
+
+
 @summing_inner
 def _corridor(x: np.ndarray, low: float, high: float, found: np.ndarray) -> None:
     """Mean and variance of the changes, then of their sizes, that stay between the bounds."""
     count = total = sizes = 0.0
     for t in range(len(x) - 1):
-        inside = (
-            1.0 if (x[t] >= low) & (x[t] <= high) & (x[t + 1] >= low) & (x[t + 1] <= high) else 0.0
-        )
+        inside = _inside(x[t], x[t + 1], low, high)
         change = inside * (x[t + 1] - x[t])
         count += inside
         total += change
@@ -117,9 +120,7 @@ def _corridor(x: np.ndarray, low: float, high: float, found: np.ndarray) -> None
     mean, mean_size = total / count, sizes / count
     spread = 0.0
     for t in range(len(x) - 1):
-        inside = (
-            1.0 if (x[t] >= low) & (x[t] <= high) & (x[t + 1] >= low) & (x[t + 1] <= high) else 0.0
-        )
+        inside = _inside(x[t], x[t + 1], low, high)
         excess = inside * (abs(x[t + 1] - x[t]) - mean_size)
         spread += excess * excess
     found[0], found[2], found[3] = mean, mean_size, spread / count

@@ -12,8 +12,8 @@ import numpy as np
 from numba.extending import intrinsic
 
 from gia_dist.features import names
+from gia_dist.features.compiling import exact, exact_inner
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, exact_inner
 
 # In deviations; the last is sample entropy's.
 TOLERANCES = np.array([*names.TOLERANCES, 0.2])

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
+from gia_dist.features.compiling import exact, summing, summing_inner
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, summing, summing_inner
 from gia_dist.features.kernels.quantiles import drift_points
 from gia_dist.features.names import AR_ORDER, DRIFT_BINS
 

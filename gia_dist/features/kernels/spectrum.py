@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from gia_dist.features import names
+from gia_dist.features.compiling import exact, summing
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, summing
 from gia_dist.features.kernels.symbols import binned_entropies
 
 SEGMENT = 256

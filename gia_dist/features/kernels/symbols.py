@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from gia_dist.features import names
+from gia_dist.features.compiling import exact, exact_inner
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, exact_inner
 
 BIN_COUNTS = np.array(names.BIN_COUNTS)
 SHORTEST_PATTERN, LONGEST_PATTERN = 3, 7
@@ -96,7 +96,7 @@ def _lempel_ziv(
     tree: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    """Phrases a point. `tree[node + symbol]` is the node of the phrase that is one symbol longer."""
+    """Phrases per point. `tree[node + symbol]` is the node of that phrase with one more symbol."""
     symbols, links = scratch[0], scratch[1]
     for i in range(len(table)):
         x, row = values[offsets[i] : offsets[i + 1]], table[i]

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from gia_dist.features import names
+from gia_dist.features.compiling import exact, exact_inner
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, exact_inner
 
 CHUNK_LENGTHS = np.array(names.CHUNK_LENGTHS)
 AGGREGATES = 4

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pywt
 
+from gia_dist.features.compiling import exact, exact_inner, summing, summing_inner
 from gia_dist.features.kernels.batch import Batch
-from gia_dist.features.kernels.options import exact, exact_inner, summing, summing_inner
 from gia_dist.features.names import WAVELET_POSITIONS, WAVELET_WIDTHS
 
 PEAK_WIDTHS = 5
@@ -78,23 +78,24 @@ def _convolve(padded: np.ndarray, hat: np.ndarray, taps: int, response: np.ndarr
 @exact_inner
 def _bend_ridges(marks: np.ndarray, original: np.ndarray) -> None:
     """Move ridges one point sideways, which SciPy allows only from the widest response."""
+    moved_back_to = len(marks)
     for t in range(1, len(marks) - 1):
         if original[t] & (WIDEST | SECOND_WIDEST) == SECOND_WIDEST:
             if original[t - 1] & WIDEST:
                 marks[t - 1] &= ~WIDEST
                 # A ridge between two maxima takes both, and goes on from the later one.
-                if t > 1 and marks[t - 2] & WIDEST and not original[t - 2] & WIDEST:
-                    if t < 3 or not original[t - 3] & WIDEST:
-                        marks[t - 2] &= ~(WIDEST | SECOND_WIDEST)
+                if moved_back_to == t - 2:
+                    marks[t - 2] &= ~(WIDEST | SECOND_WIDEST)
                 marks[t] |= WIDEST
             elif original[t + 1] & WIDEST:
                 marks[t + 1] &= ~WIDEST
                 marks[t] |= WIDEST
+                moved_back_to = t
 
 
 @summing_inner
 def _quantile_near(window: np.ndarray, cut: float) -> float:
-    """The noise quantile where the values it lies between straddle `cut`; else minus or plus inf."""
+    """The noise quantile if it is next to `cut`; otherwise infinity, on the side where it lies."""
     position = NOISE_QUANTILE * (len(window) - 1)
     rank = int(position)
     count = 0

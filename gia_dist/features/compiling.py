@@ -1,4 +1,4 @@
-"""How the feature kernels are compiled."""
+"""How this package's kernels are compiled."""
 
 from gia_dist.jit import kernel_with
 

@@ -73,7 +73,7 @@ class Block:
             self.keys[units],
             self.starts[units],
             offsets,
-            *(None if part is None else part.take(steps) for part in self._by_step),
+            *picked(steps, self.net, self.stake, self.rounds, self.by),
         )
 
     def select(self, units: NDArray[np.integer]) -> "Block":
@@ -87,12 +87,8 @@ class Block:
             self.keys[first:stop],
             self.starts[first:stop],
             self.offsets[first : stop + 1] - self.offsets[first],
-            *(None if part is None else part[steps] for part in self._by_step),
+            *picked(steps, self.net, self.stake, self.rounds, self.by),
         )
-
-    @property
-    def _by_step(self) -> tuple[Any, ...]:
-        return self.net, self.stake, self.rounds, self.by
 
     @staticmethod
     def concat(blocks: Sequence["Block"]) -> "Block":
@@ -113,6 +109,13 @@ def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, I
     lengths = np.diff(offsets)[units]
     taken = offsets_of(lengths)
     return taken, np.repeat(offsets[units] - taken[:-1], lengths) + np.arange(taken[-1])
+
+
+def picked(rows: Integers | slice, *columns: Any) -> list[Any]:
+    """These rows of each NumPy or Arrow array; None for a column that is absent."""
+    if isinstance(rows, slice):
+        return [None if column is None else column[rows] for column in columns]
+    return [None if column is None else column.take(rows) for column in columns]
 
 
 def concatenated(parts: list[Any]) -> Any:

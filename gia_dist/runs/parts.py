@@ -77,6 +77,7 @@ def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], options: Option
             loads = [
                 dask.delayed(partial(_load, part.piece, options, part.is_kept))(part.data)
                 for part in unread
+                if part.piece
             ]
             hold(engine, unread, loads)
         for file in files:

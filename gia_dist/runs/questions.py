@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ def tally_of(rows: Rows, layout: Layout) -> Counter[str]:
     amount = rows.amount
     if layout.name == "thesis":
         return _balance_tally(rows)
-    counts = {"rows": len(amount), "negative": np.count_nonzero(amount < 0)}
+    counts: dict[str, Any] = {"rows": len(amount), "negative": np.count_nonzero(amount < 0)}
     if layout.name == "stake":
         counts["fractions"] = np.count_nonzero(amount != np.rint(amount))
     elif rows.stake is None and layout.amount == "win":
@@ -90,7 +91,7 @@ def _balance_tally(rows: Rows) -> Counter[str]:
     assert rows.order is not None
     balance, time = rows.amount[:BALANCE_ROWS], rows.order[:BALANCE_ROWS]
     signs = (np.sign(balance[1:]) * np.sign(balance[:-1]))[(np.diff(time) == 1) & (time[1:] >= 5)]
-    counts = {
+    counts: dict[str, Any] = {
         "rows": len(balance),
         "negative": np.count_nonzero(balance < 0),
         "pairs": np.count_nonzero(signs),

@@ -1,6 +1,6 @@
 """Rows as they were read, in fragments: what one piece holds of each session."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Floats, Integers, concatenated, offsets_of, steps_of
+from gia_dist.runs.block import Floats, Integers, concatenated, offsets_of, picked, steps_of
 from gia_dist.runs.faults import Fault, RowError
 from gia_dist.runs.ids import Codes
-
-_PER_ROW = ("amount", "stake", "order", "by", "origin")
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class Rows:
             return self
         fragments = np.argsort(self.codes)
         offsets, rows = steps_of(self.offsets, fragments)
-        return self._with(fragments, offsets, lambda column: column.take(rows))
+        return self._with(fragments, offsets, rows)
 
     def between(self, start: int, stop: int) -> "Rows":
         """A copy of these rows, which does not keep the others in memory."""
@@ -68,7 +66,7 @@ class Rows:
         fragments = np.arange(first, np.searchsorted(self.offsets, stop) if stop > start else first)
         offsets = np.append(np.maximum(self.offsets[fragments], start), stop) - start
         rows = np.arange(start, stop)
-        return self._with(fragments, offsets, lambda column: column.take(rows))
+        return self._with(fragments, offsets, rows)
 
     def fragment_of(self, rows: Any) -> Any:
         return np.searchsorted(self.offsets, rows, "right") - 1
@@ -83,16 +81,16 @@ class Rows:
     def concat(parts: Sequence["Rows"]) -> "Rows":
         columns = {
             name: concatenated([getattr(part, name) for part in parts])
-            for name in ("ids", "codes", *_PER_ROW)
+            for name in ("ids", "codes", "amount", "stake", "order", "by", "origin")
         }
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
         return replace(parts[0], offsets=offsets_of(lengths), **columns)
 
-    def _with(self, fragments: Integers, offsets: Integers, pick: Callable[[Any], Any]) -> "Rows":
-        columns = {name: getattr(self, name) for name in _PER_ROW} | {"origin": self.origins}
-        picked = {name: None if part is None else pick(part) for name, part in columns.items()}
-        ids, codes = self.ids.take(fragments), self.codes[fragments]
-        return replace(self, ids=ids, codes=codes, offsets=offsets, **picked)
+    def _with(self, fragments: Integers, offsets: Integers, rows: Integers) -> "Rows":
+        ids, codes = picked(fragments, self.ids, self.codes)
+        amount, stake, order, by = picked(rows, self.amount, self.stake, self.order, self.by)
+        origin = rows if self.origin is None else self.origin[rows]
+        return Rows(ids, codes, offsets, amount, stake, order, by, origin, self.is_numbered)
 
     def _rank(self) -> Integers | None:
         if self.order is None or not self.is_numbered or (free := self.is_free) is None:
@@ -115,7 +113,7 @@ class Rows:
         fragments[of_fragment] = np.arange(len(of_fragment))
         session = np.repeat(of_fragment, np.diff(self.offsets))
         rows = _stable_order(session) if rank is None else _stable_order_by_both(session, rank)
-        return self._with(fragments, offsets_of(np.bincount(session)), lambda part: part.take(rows))
+        return self._with(fragments, offsets_of(np.bincount(session)), rows)
 
     def _require_distinct_rounds(self) -> None:
         assert self.order is not None

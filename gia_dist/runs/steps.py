@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.runs.block import Floats, Integers, picked
 from gia_dist.runs.rows import Rows
 
 
@@ -62,9 +62,7 @@ def steps_from(rows: Rows, scale: Scale, links: Mapping[int, Link]) -> Steps:
     if (is_step := step_rows(rows, scale.is_balance, links)) is not None:
         kept = np.flatnonzero(is_step)
         offsets = np.searchsorted(kept, rows.offsets)
-        amount, stake, rounds, by = (
-            None if part is None else part.take(kept) for part in (amount, stake, rounds, by)
-        )
+        amount, stake, rounds, by = picked(kept, amount, stake, rounds, by)
         if not scale.is_balance:
             _add_free_wins(amount, rows, is_step, offsets)
     if late := {offsets[i + 1] - 1: link.late_wins for i, link in links.items() if link.late_wins}:

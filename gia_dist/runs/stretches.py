@@ -69,17 +69,18 @@ def cut(scale: Scale, cutting: Cutting, links: Mapping[int, Link], rows: Rows) -
     for fragment, link in links.items():
         before[fragment], total[fragment] = link.before, link.total
     is_cut = total > cutting.longest
-    if cutting.first_round is not None:
-        assert steps.rounds is not None
-        first, last = (steps.rounds[[row]] - cutting.first_round for row in (0, -1))
+    rounds = None
+    if cutting.first_round is not None and steps.rounds is not None:
+        rounds = steps.rounds - cutting.first_round
+        first, last = rounds[:1], rounds[-1:]
     else:
         first, last = before * is_cut, (before + lengths - 1) * is_cut
     first, last = first // cutting.stretch, last // cutting.stretch
     counts = (last - first + 1) * (lengths > 0)
     fragments = np.repeat(np.arange(len(counts)), counts)
     numbers = (first - offsets_of(counts)[:-1])[fragments] + np.arange(len(fragments))
-    if cutting.first_round is not None:
-        within = np.searchsorted(steps.rounds, cutting.first_round + numbers * cutting.stretch)
+    if rounds is not None:
+        within = np.searchsorted(rounds, numbers * cutting.stretch)
     else:
         within = np.maximum(numbers * cutting.stretch - before[fragments], 0)
     return Block(

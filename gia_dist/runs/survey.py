@@ -57,7 +57,7 @@ def survey_of(rows: Rows, is_balance: bool) -> Survey:
     codes, counts = rows.codes[is_inner], np.bincount(lengths[is_inner])
     marked = np.linspace(0, len(rows) - 1, MARKS + 2).astype(np.int64)[1:-1]
     places = _origins(rows, marked) if rows.order is None else rows.order[marked]
-    is_one = rows.is_numbered and len(lengths) == 1
+    rounds = rows.order if rows.is_numbered and len(lengths) == 1 else None
     return Survey(
         rows=len(rows),
         fragments=len(lengths),
@@ -65,7 +65,7 @@ def survey_of(rows: Rows, is_balance: bool) -> Survey:
         inner_lengths=Counter({int(n): int(counts[n]) for n in np.flatnonzero(counts) if n}),
         inner_codes=(int(codes.min()), int(codes.max())) if len(codes) else None,
         stranded=int(leads[is_inner].sum()),
-        widest_gap=int(np.diff(rows.order).max(initial=1)) if is_one else 1,
+        widest_gap=1 if rounds is None else int(np.diff(rounds).max(initial=1)),
         marks=list(
             zip(rows.codes[rows.fragment_of(marked)].tolist(), places.tolist(), strict=True)
         ),

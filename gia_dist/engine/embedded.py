@@ -27,7 +27,7 @@ LOOPBACK = "127.0.0.1"
 LEAST_MEMORY = 100_000_000
 
 # In force only while the cluster starts.
-CONFIG = {
+CONFIG: dict[str, object] = {
     # It lasts as long as the process, through idle hours and a laptop's sleep.
     "distributed.scheduler.worker-ttl": None,
     "distributed.scheduler.idle-timeout": None,
@@ -89,7 +89,7 @@ def cannot_start(error: Exception) -> ClusterError:
 def _client(pid: int, threads: int, memory_limit: int, dashboard: bool) -> Client:
     # Dask would name its in-process addresses after the route to a public host.
     global_manager._ip = global_manager._ip or LOOPBACK
-    routes = {} if dashboard else {"distributed.scheduler.http.routes": []}
+    routes: dict[str, object] = {} if dashboard else {"distributed.scheduler.http.routes": []}
     try:
         with dask.config.set(CONFIG | routes):
             scheduler, worker = on_loop(_start(threads, memory_limit, dashboard))

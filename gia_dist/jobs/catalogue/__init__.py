@@ -1,0 +1,68 @@
+"""Verifying many games on one cluster, and only those whose results are missing or stale."""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from gia_dist.errors import GiaError
+from gia_dist.jobs.catalogue.correction import summed_up
+from gia_dist.jobs.catalogue.folders import paired_folders
+from gia_dist.jobs.catalogue.manifest import Entry, read_manifest
+from gia_dist.jobs.catalogue.store import Outcome, Pending, Store, failure, pending
+from gia_dist.results.catalogue import Catalogue
+from gia_dist.settings import VERIFY
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+LOOKUP_THREADS = 16  # On an object store, each game costs several round trips.
+
+
+def catalogue(
+    manifest: str | os.PathLike[str],
+    candidate: str | os.PathLike[str] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    client: "Client | None" = None,
+    processes: bool = False,
+    **settings: Any,
+) -> Catalogue:
+    """Verify the games of a TOML manifest, or of two folders whose runs are paired by name.
+
+    Each game's result is kept under `out`, where a later call finds it. `settings` override the
+    manifest's defaults, but not a game's own. With `processes`, the embedded cluster is made of
+    worker processes: many small games go faster, and a script needs a `__main__` guard.
+    """
+    start = time.perf_counter()
+    if candidate is None:
+        shared, entries = read_manifest(os.fspath(manifest), settings)
+    else:
+        shared, entries = paired_folders(os.fspath(manifest), os.fspath(candidate), settings)
+    store = Store(out)
+    with ThreadPoolExecutor(LOOKUP_THREADS) as pool:
+        found = list(pool.map(lambda entry: _look_up(entry, store), entries))
+    planned = time.perf_counter()
+
+    due = [game for game in found if isinstance(game, Pending)]
+    fresh: dict[str, Outcome] = {}
+    if due:
+        # With nothing to do, neither Dask nor numba is loaded.
+        from gia_dist.jobs.catalogue.dispatch import verify_all
+
+        fresh = verify_all(due, store, shared, client, processes)
+    outcomes = {
+        entry.name: fresh[entry.name] if isinstance(game, Pending) else game
+        for entry, game in zip(entries, found, strict=True)
+    }
+    timings = {"planning": planned - start, "games": time.perf_counter() - planned}
+    return summed_up(outcomes, shared.to_dict(VERIFY), timings)
+
+
+def _look_up(entry: Entry, store: Store) -> Outcome | Pending:
+    try:
+        game = pending(entry)
+    except GiaError as error:
+        store.forget(entry.name)
+        return failure(error)
+    return store.recall(game) or game

@@ -1,0 +1,138 @@
+"""Sharing one cluster between the games, a bounded number at a time."""
+
+import math
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from distributed import Client
+
+from gia_dist import report
+from gia_dist.engine import Engine, InlineEngine, connect
+from gia_dist.engine.cluster import ClusterEngine, in_background
+from gia_dist.engine.watch import PoisonedTask
+from gia_dist.errors import ClusterError
+from gia_dist.jobs.catalogue.manifest import Entry
+from gia_dist.jobs.catalogue.store import Figures, Outcome, Pending, Store, failure
+from gia_dist.report.wording import printable
+from gia_dist.settings import Settings
+
+# Runs up to this size are verified whole inside one task, in a few seconds at most.
+SMALL_BYTES = 32_000_000
+MOST_IN_FLIGHT = 256  # Each has a thread in the client.
+STAGE = "games"
+
+
+def verify_all(
+    games: list[Pending], store: Store, settings: Settings, client: Client | None, processes: bool
+) -> dict[str, Outcome]:
+    with (
+        connect(settings, client, processes=len(games) if processes else 0) as engine,
+        engine.stage(STAGE),
+    ):
+        return Dispatcher(engine, store, games).run()
+
+
+class Dispatcher:
+    def __init__(self, engine: ClusterEngine, store: Store, games: list[Pending]) -> None:
+        self._engine = engine
+        self._store = store
+        self._games = games
+        self._outcomes: dict[str, Outcome] = {}
+
+    def run(self) -> dict[str, Outcome]:
+        # Dask blames every task that a dying worker held, so each accused game gets a turn alone.
+        for game in self._side_by_side():
+            try:
+                outcome = self._verify(game, whole=False, share=1)
+            except PoisonedTask as error:
+                outcome = self._failed(game, error)
+            self._note(game, outcome)
+        return self._outcomes
+
+    def _side_by_side(self) -> list[Pending]:
+        """Verify the games, largest first, and return those whose workers kept dying."""
+        waiting = sorted(self._games, key=lambda game: game.size)
+        flying: dict[Future, Pending] = {}
+        accused = []
+        while waiting or flying:
+            while waiting and self._has_room([*flying.values(), waiting[-1]]):
+                flying[self._launch(waiting[-1])] = waiting[-1]
+                waiting.pop()
+            for landed in wait(flying, return_when=FIRST_COMPLETED).done:
+                game = flying.pop(landed)
+                try:
+                    self._note(game, landed.result())
+                except PoisonedTask:
+                    accused.append(game)
+        return accused
+
+    def _slots(self) -> int:
+        """Twice the threads, so that a worker has its next game while the last is stored."""
+        return min(2 * self._engine.threads + 2, MOST_IN_FLIGHT)
+
+    def _slots_taken(self, game: Pending) -> int:
+        return max(1, min(math.ceil(game.size / SMALL_BYTES), self._slots() // 2))
+
+    def _has_room(self, games: list[Pending]) -> bool:
+        return sum(map(self._slots_taken, games)) <= self._slots()
+
+    def _launch(self, game: Pending) -> Future:
+        # Fewer games than threads would leave some idle, if each game were one task.
+        whole = game.size <= SMALL_BYTES and len(self._games) >= self._engine.threads
+        share = max(self._slots_taken(game) / self._slots(), 1 / len(self._games))
+        return in_background(lambda: self._verify(game, whole, share))
+
+    def _verify(self, game: Pending, whole: bool, share: float) -> Outcome:
+        drawn = self._store.keeps_files
+        try:
+            with self._engine.fork(share) as engine:
+                if whole:
+                    task = engine.submit(verify_whole, game.entry, drawn, engine.memory)
+                    [(figures, files)] = engine.gather([task])
+                else:
+                    figures, files = verify_game(engine, game.entry, drawn)
+        except ClusterError:
+            raise  # The other games would only meet it in turn.
+        except Exception as error:
+            return self._failed(game, error)
+        return self._store.keep(game, figures, files)
+
+    def _failed(self, game: Pending, error: Exception) -> Outcome:
+        self._store.forget(game.entry.name)
+        return failure(error)
+
+    def _note(self, game: Pending, outcome: Outcome) -> None:
+        self._outcomes[game.entry.name] = outcome
+        done, total = len(self._outcomes), len(self._games)
+        # No verdict here: the correction may yet change it.
+        state = "done" if outcome.figures else "failed"
+        self._engine.progress.log(f"[{done}/{total}] {printable(game.entry.name)}: {state}")
+        self._engine.progress.advance(STAGE, done / total)
+
+
+def verify_whole(entry: Entry, drawn: bool, memory: int) -> tuple[Figures, dict[str, str]]:
+    return verify_game(InlineEngine(memory), entry, drawn)
+
+
+def verify_game(engine: Engine, entry: Entry, drawn: bool) -> tuple[Figures, dict[str, str]]:
+    """The game's figures, and the texts of its files where they are to be kept."""
+    # A client whose games all run whole on workers never needs the kernels.
+    from gia_dist.jobs.verify import verify_on
+
+    start = time.perf_counter()
+    result = verify_on(engine, entry.baseline, entry.candidate, entry.settings)
+    files = (
+        {report.PAGE: report.html(result), report.RESULT: report.json_text(result)} if drawn else {}
+    )
+    figures = Figures(
+        verdict=result.verdict,
+        verdict_without_findings=result.verdict_without_findings,
+        message=result.message,
+        p_value=float(result.p_value),
+        alpha=result.alpha,
+        exact=bool(result.exact),
+        baseline_rtp=result.baseline.rtp,
+        candidate_rtp=result.candidate.rtp,
+        seconds=time.perf_counter() - start,
+    )
+    return figures, files

@@ -1,0 +1,120 @@
+"""The manifest: which games there are, where their runs lie, and their settings."""
+
+import glob
+import os
+import posixpath
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import fsspec
+
+from gia_dist.errors import GiaError, InputError, SettingError
+from gia_dist.runs.sources import shown
+from gia_dist.settings import VERIFY, Settings, declared
+
+RUNS = ("baseline", "candidate")
+CLUSTER_WIDE = {setting.name for setting in declared(("cluster",))} - {"block_spins"}
+MOST_BYTES = 16_000_000  # Some 100,000 games.
+MOST_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    baseline: str | None  # None where only one of two folders has the game.
+    candidate: str | None
+    settings: Settings
+
+
+def read_manifest(path: str, overrides: Mapping[str, Any]) -> tuple[Settings, list[Entry]]:
+    """The shared settings and the games. Every problem is reported at once."""
+    Settings.parse(overrides, VERIFY)
+    tables = _tables(path)
+    problems = [
+        f"There is no table {name!r}; a manifest has [defaults] and [games.NAME]."
+        for name in tables
+        if name not in ("defaults", "games")
+    ]
+    shared = Settings()
+    try:
+        shared = shared.updated(_located(tables.get("defaults", {}), path), VERIFY)
+    except GiaError as error:
+        problems.append(f"[defaults]: {error}")
+    shared = shared.updated({k: v for k, v in overrides.items() if v is not None}, VERIFY)
+
+    games = tables.get("games")
+    if not games or not isinstance(games, dict):
+        problems.append("It has no games: add [games.NAME], with a baseline and a candidate.")
+        games = {}
+    entries = []
+    for name, table in games.items():
+        try:
+            entries.append(_entry(name, _located(table, path), shared))
+        except GiaError as error:
+            problems.append(f"Game {name!r}: {error}")
+    if problems:
+        raise InputError(_listed(path, problems))
+    return shared, entries
+
+
+def _tables(path: str) -> dict[str, Any]:
+    try:
+        with fsspec.open(path, "rb", expand=False) if "://" in path else open(path, "rb") as file:
+            data = file.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise ValueError(f"it is over {MOST_BYTES // 10**6} MB")
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except IsADirectoryError:
+        raise InputError(
+            f"{path} is a folder. Give a manifest, or two folders: the baselines' and the "
+            "candidates'."
+        ) from None
+    # Each object store's client has exceptions of its own.
+    except Exception as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {shown(path)} as a TOML manifest: {reason}.") from error
+
+
+def _located(table: Any, manifest: str) -> dict[str, Any]:
+    """The table, with its runs' paths made independent of the working folder."""
+    if not isinstance(table, dict):
+        raise InputError("It must be a table of NAME = VALUE lines.")
+    runs = {role: table[role] for role in (*RUNS, "control") if role in table}
+    for role, source in runs.items():
+        if not source or not isinstance(source, str):
+            raise InputError(f"{role} must be a path or a URL in quotes; got {source!r}.")
+    return table | {role: _beside(manifest, source) for role, source in runs.items()}
+
+
+def _beside(manifest: str, source: str) -> str:
+    source = os.path.expanduser(source)
+    if "://" in source or os.path.isabs(source):
+        return source
+    if "://" in manifest:
+        scheme, _, path = manifest.partition("://")
+        return f"{scheme}://{posixpath.normpath(posixpath.join(posixpath.dirname(path), source))}"
+    folder = os.path.dirname(os.path.abspath(manifest))
+    literal = os.path.join(folder, source)
+    is_pattern = glob.has_magic(source) and not os.path.exists(literal)
+    return os.path.join(glob.escape(folder), source) if is_pattern else literal
+
+
+def _entry(name: str, table: dict[str, Any], shared: Settings) -> Entry:
+    if missing := [role for role in RUNS if role not in table]:
+        # TOML reads [games.a.b] as a table inside the game "a".
+        nested = any(isinstance(value, dict) and "baseline" in value for value in table.values())
+        hint = ' A name with a dot needs quotes: [games."a.b"].' if nested else ""
+        raise InputError(f"It has no {' and no '.join(missing)}.{hint}")
+    own = {key: value for key, value in table.items() if key not in RUNS}
+    if misplaced := [key for key in own if key in CLUSTER_WIDE]:
+        raise SettingError(f"All the games share one cluster: put {misplaced[0]} in [defaults].")
+    return Entry(name, table["baseline"], table["candidate"], shared.updated(own, VERIFY))
+
+
+def _listed(path: str, problems: list[str]) -> str:
+    lines = problems[:MOST_PROBLEMS]
+    if len(problems) > MOST_PROBLEMS:
+        lines.append(f"... and {len(problems) - MOST_PROBLEMS} more.")
+    return "\n  ".join([f"The manifest {shown(path)} cannot be used, so nothing was run:", *lines])

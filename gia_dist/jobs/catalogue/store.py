@@ -1,0 +1,155 @@
+"""Each game's stored result, and whether it still answers today's question."""
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from gia_dist.errors import GiaError, InputError
+from gia_dist.jobs.catalogue.manifest import Entry
+from gia_dist.report import PAGE, RESULT, Folder
+from gia_dist.results.base import Verdict
+from gia_dist.results.catalogue import Game
+from gia_dist.runs.sources import fingerprint, listing, shown
+from gia_dist.settings import VERIFY
+from gia_dist.version import __version__
+
+# Raise it when a record changes its shape or its meaning. Records of other formats are stale.
+RECORD_FORMAT = 1
+RECORD = "record.json"
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A game that is yet to be verified."""
+
+    entry: Entry
+    size: int  # Of its runs, in bytes.
+    stamp: dict[str, Any] | None  # All that its result depends on; None where that is unknown.
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What summing up needs of a game's own result."""
+
+    verdict: Verdict
+    verdict_without_findings: Verdict
+    message: str
+    p_value: float
+    alpha: float
+    exact: bool
+    baseline_rtp: float | None
+    candidate_rtp: float | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A game before the correction across games. After an error it has no figures."""
+
+    game: Game
+    figures: Figures | None = None
+
+
+def failure(error: Exception) -> Outcome:
+    unexpected = "" if isinstance(error, GiaError) else f"Unexpected {type(error).__name__}: "
+    return Outcome(Game(verdict="error", message=f"{unexpected}{error}"))
+
+
+def pending(entry: Entry) -> Pending:
+    """Inputs are stamped before they are read, so one that changes meanwhile is stale next time."""
+    runs: dict[str, Any] = {"baseline": entry.baseline, "candidate": entry.candidate}
+    for role, source in runs.items():
+        if source is None:
+            raise InputError(f"The folder of {role}s has no run of this name.")
+    listings = {role: listing(source) for role, source in runs.items()}
+    size = sum(files.size for files in listings.values())
+    prints = {role: files.fingerprint for role, files in listings.items()}
+    if (control := entry.settings.control) is not None:
+        runs["control"], prints["control"] = control, fingerprint(control)
+    # Nothing identifies a data frame or an estimator object from one process to the next.
+    if None in prints.values() or not isinstance(entry.settings.estimator, str):
+        return Pending(entry, size, None)
+    settings = replace(entry.settings, control=None).to_dict(VERIFY)
+    inputs = {role: {"source": shown(runs[role]), "fingerprint": prints[role]} for role in runs}
+    return Pending(entry, size, {"version": __version__, "inputs": inputs, "settings": settings})
+
+
+def game_folder(name: str) -> str:
+    """Safe on any file system and in a URL, and distinct for names that differ in any way."""
+    words = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "game"
+    digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
+    return f"games/{words}-{digest[:16]}"
+
+
+class Store:
+    """A record is removed first and written last, so it vouches for the files beside it.
+
+    With no location, nothing is kept.
+    """
+
+    def __init__(self, location: str | os.PathLike[str] | None) -> None:
+        self._folder = None if location is None else Folder(location)
+        if self._folder:
+            self._folder.prepare()
+
+    @property
+    def keeps_files(self) -> bool:
+        return self._folder is not None
+
+    def recall(self, game: Pending) -> Outcome | None:
+        if self._folder is None or game.stamp is None:
+            return None
+        home = game_folder(game.entry.name)
+        try:
+            record = json.loads(self._folder.read(f"{home}/{RECORD}") or "")
+            current = record["format"] == RECORD_FORMAT and record["stamp"] == game.stamp
+            whole = current and all(
+                self._folder.size(f"{home}/{name}") == record["sizes"][name]
+                for name in (RESULT, PAGE)
+            )
+            return _outcome(Figures(**record["figures"]), home, reused=True) if whole else None
+        # Whatever is wrong with a record, verifying the game again mends it.
+        except (GiaError, ValueError, KeyError, TypeError):
+            return None
+
+    def keep(self, game: Pending, figures: Figures, files: dict[str, str]) -> Outcome:
+        if self._folder is None:
+            return _outcome(figures, None, reused=False)
+        home = game_folder(game.entry.name)
+        record = {
+            "format": RECORD_FORMAT,
+            "name": game.entry.name,
+            "stamp": game.stamp,
+            "sizes": {name: len(text.encode()) for name, text in files.items()},
+            "figures": asdict(figures),
+        }
+        self._folder.remove(f"{home}/{RECORD}")
+        for name, text in (files | {RECORD: json.dumps(record, indent=2) + "\n"}).items():
+            self._folder.put(f"{home}/{name}", text)
+        return _outcome(figures, home, reused=False)
+
+    def forget(self, name: str) -> None:
+        """An old result must not outlive the error that replaces it."""
+        if self._folder:
+            self._folder.remove(*(f"{game_folder(name)}/{file}" for file in (RECORD, RESULT, PAGE)))
+
+
+def _outcome(figures: Figures, home: str | None, reused: bool) -> Outcome:
+    game = Game(
+        verdict=figures.verdict,
+        message=figures.message,
+        own_verdict=figures.verdict,
+        p_value=figures.p_value,
+        alpha=figures.alpha,
+        exact=figures.exact,
+        baseline_rtp=figures.baseline_rtp,
+        candidate_rtp=figures.candidate_rtp,
+        reused=reused,
+        seconds=figures.seconds,
+        result=home and f"{home}/{RESULT}",
+        report=home and f"{home}/{PAGE}",
+    )
+    return Outcome(game, figures)

@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from gia_dist.games.recipe import Recipe
-from gia_dist.games.spins import MODES, Spins, numbers_within, offsets_of
+from gia_dist.games.spins import MODES, Spins, numbers_within
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Block, Floats, Integers, mix
+from gia_dist.runs.block import Block, Floats, Integers, mix, offsets_of
 
 # The thesis notes the balance at every tenth spin, to the nearest ten.
 POINT_SPINS = 10

@@ -1,6 +1,5 @@
 """What players decide: how long they play, in which mode, at what stake, and when they stop."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -40,7 +39,7 @@ def reacting(recipe: Recipe, spins: Spins) -> Spins:
     if recipe.staking == "chase":
         rungs = _losses_before(spins.win, spins.offsets, len(recipe.stakes) - 1)
         spins = replace(spins, stake=np.array(recipe.stakes)[rungs])
-    if min(recipe.loss_limit, recipe.win_target) < math.inf:
+    if recipe.players_stop:
         limits = recipe.loss_limit, recipe.win_target
         spins = spins.shortened(_played_until(spins.stake, spins.win, spins.offsets, *limits))
     return spins

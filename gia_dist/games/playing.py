@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,16 @@ from gia_dist.games import faults, layouts, players
 from gia_dist.games.names import FAULTS
 from gia_dist.games.recipe import Recipe, parsed
 from gia_dist.games.rules import RULES
-from gia_dist.games.spins import Spins, numbers_within, offsets_of
+from gia_dist.games.spins import Spins, numbers_within
 from gia_dist.games.streams import STEP, Purpose, States, Streams, spin_states
-from gia_dist.runs.block import Block, Integers
+from gia_dist.runs.block import Block, Integers, offsets_of
 from gia_dist.settings import count
 
 # Arrays of this many spins stay in the processor's cache.
 BATCH_SPINS = 100_000
+# Sessions up to this length are played whole, even if their players stop sooner.
+SHORT_SESSION = 1000
+PILOT_SESSIONS = 32
 
 
 def play(
@@ -46,7 +50,9 @@ def played(recipe: Recipe, sessions: range, most_spins: int) -> Iterator[Spins]:
     """These sessions, a batch at a time, until they end or have given `most_spins`."""
     size = sessions_for(recipe, min(most_spins, BATCH_SPINS))
     for start in range(0, len(sessions), size):
-        batch = _batch(recipe, sessions[start : start + size]).first(most_spins)
+        some = sessions[start : start + size]
+        numbers = np.arange(some.start, some.stop)
+        batch = _batch(recipe, numbers, _needed_lengths(recipe, numbers)).first(most_spins)
         yield batch
         most_spins -= len(batch)
         if not most_spins:
@@ -54,16 +60,40 @@ def played(recipe: Recipe, sessions: range, most_spins: int) -> Iterator[Spins]:
 
 
 def sessions_for(recipe: Recipe, spins: int) -> int:
-    """About how many sessions hold this many spins, if nobody stops early."""
-    return math.ceil(2 * spins / sum(recipe.session_spins))
+    """About how many sessions it takes to play this many spins."""
+    planned = sum(recipe.session_spins) / 2
+    if recipe.players_stop and planned > SHORT_SESSION:
+        return math.ceil(spins / max(_pilot_length(recipe), SHORT_SESSION))
+    return math.ceil(spins / planned)
 
 
-def _batch(recipe: Recipe, sessions: range) -> Spins:
-    streams = Streams(recipe.seed, np.arange(sessions.start, sessions.stop))
-    offsets = offsets_of(players.planned_lengths(recipe, streams))
+@lru_cache
+def _pilot_length(recipe: Recipe) -> float:
+    total = 0
+    for session in range(1, PILOT_SESSIONS + 1):
+        total += _needed_lengths(recipe, np.array([session]))[0]
+        if total > BATCH_SPINS:
+            break
+    return total / session
+
+
+def _needed_lengths(recipe: Recipe, sessions: Integers) -> Integers:
+    """The planned lengths. Long sessions that end early are found by playing ever more of them."""
+    lengths = players.planned_lengths(recipe, Streams(recipe.seed, sessions))
+    reach = SHORT_SESSION
+    while recipe.players_stop and (longer := lengths > reach).any():
+        tried = _batch(recipe, sessions[longer], np.full(longer.sum(), reach)).lengths
+        lengths[longer] = np.where(tried < reach, tried, lengths[longer])
+        reach *= 4
+    return lengths
+
+
+def _batch(recipe: Recipe, sessions: Integers, lengths: Integers) -> Spins:
+    streams = Streams(recipe.seed, sessions)
+    offsets = offsets_of(lengths)
     own_bug = recipe.size if recipe.fault and FAULTS[recipe.fault].game else None
     spins = Spins(
-        streams.sessions,
+        sessions,
         players.modes(streams),
         offsets,
         players.planned_stakes(recipe, streams, offsets),

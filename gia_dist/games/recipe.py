@@ -35,6 +35,10 @@ class Recipe:
     modes: bool = False
     reorder_from: int | None = None
 
+    @property
+    def players_stop(self) -> bool:
+        return min(self.loss_limit, self.win_target) < math.inf
+
     @classmethod
     def parse(
         cls, game: str, seed: int, layout: str, fault: str | None, setup: Mapping[str, Any]

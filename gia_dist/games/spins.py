@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.runs.block import Floats, Integers, offsets_of
 
 MODES = ("normal", "auto", "turbo")
 
@@ -47,10 +47,6 @@ class Spins:
         return replace(
             self, offsets=offsets_of(lengths), stake=self.stake[kept], win=self.win[kept]
         )
-
-
-def offsets_of(lengths: Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths)])
 
 
 def numbers_within(offsets: Integers) -> Integers:

@@ -70,6 +70,16 @@ def test_players_stop_at_the_first_limit_that_they_reach():
         assert ((balance <= -20) | (balance >= 50)).nonzero()[0].tolist() == [len(money) - 1]
 
 
+def test_long_sessions_that_end_early_are_the_same_as_if_played_whole(monkeypatch):
+    setup = {"fault": "hot-cold", "loss_limit": 60, "session_spins": "1-20000"}
+    quick = play("dice", 100_000, **setup)
+    monkeypatch.setattr(playing, "SHORT_SESSION", 20_000)
+    whole = play("dice", 100_000, **setup)
+    assert quick.lengths.max() > 4000
+    assert np.array_equal(quick.offsets, whole.offsets)
+    assert np.array_equal(quick.net, whole.net)
+
+
 def test_a_jackpot_comes_on_top_of_the_game():
     extra = play("dice", 400_000, jackpot=5000, jackpot_odds=1000).net - play("dice", 400_000).net
     assert set(extra) == {0, 5000}

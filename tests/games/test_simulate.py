@@ -11,6 +11,9 @@ from pyarrow import parquet
 from gia_dist import GiaError, simulate
 from gia_dist.games import files, play
 from gia_dist.games.names import LAYOUTS
+from gia_dist.runs import open_runs
+from gia_dist.runs.block import Block
+from gia_dist.settings import Settings
 from tests.processes import Cluster
 
 SUFFIXES = (".csv", ".parquet")
@@ -45,6 +48,17 @@ def test_the_thesis_layout_holds_what_was_played(suffix, tmp_path, client):
     assert list(rows) == ["Gip_id", "Time", "Win_ratio"]
     assert np.array_equal(rows.Time, rows.groupby("Gip_id").cumcount() + 1)
     assert np.array_equal(rows.groupby("Gip_id").Win_ratio.diff().fillna(rows.Win_ratio), run.net)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_reading_the_file_gives_the_block_that_was_played(layout, tmp_path, engine):
+    options = {"spins": 50_000, "layout": layout, "staking": "session", "session_spins": "1-99"}
+    simulate("slot", tmp_path / "run.parquet", client=engine.client, **options)
+    [run] = open_runs(engine, [tmp_path / "run.parquet"], Settings())
+    found, played = Block.concat(engine.gather(engine.start(run.blocks))), play("slot", **options)
+    assert np.array_equal(found.keys, played.keys)
+    assert np.array_equal(found.offsets, played.offsets)
+    np.testing.assert_allclose(found.net, played.net, atol=1e-9)
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

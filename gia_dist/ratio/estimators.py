@@ -12,6 +12,8 @@ from gia_dist.ratio.calibration import Floats, Labels, expit
 from gia_dist.ratio.forest import Shape, grow_forest
 from gia_dist.settings import Settings
 
+FORESTS = ("extra-trees", "sklearn-extra-trees")
+
 
 class Scorer(Protocol):
     def predict(self, inputs: NDArray[Any], /) -> Floats:
@@ -30,8 +32,6 @@ def train(
     """Train the settings' estimator on `inputs[rows]`, which for our forest are quantised."""
     if settings.estimator == "extra-trees" and _has_both(labels):
         return grow_forest(inputs, rows, labels, _shape(settings), seed)
-    if not _has_both(labels):
-        return Untrained()
     return train_clone(estimator_for(settings), inputs[rows], labels, settings.calibration, seed)
 
 

@@ -95,6 +95,7 @@ class Fit:
     case: int
     trains: tuple[int, ...]
     scores: tuple[int, ...]
+    pruned: bool = False
 
     def seed(self, seed: int) -> int:
         """Keyed by the piece of work, never by the worker."""
@@ -120,8 +121,10 @@ def cross_validation(case: int, folds: int, rounds: int) -> dict[tuple[int, int]
     return plan
 
 
-def chain(folds: int) -> list[Fit]:
+def chain(folds: int, pruned: bool) -> list[Fit]:
     """Models of the earlier folds alone, each scoring the next few: what the p-value rests on."""
-    # Counting down ends on folds 0 and 1, whose model cross-validation has too.
+    # The chain runs down to folds 0 and 1, whose model, unless pruned, cross-validation has too.
     links = [link.tolist() for link in np.array_split(np.arange(folds), min(folds, CHAIN_LINKS))]
-    return [Fit(POSITIVE, tuple(range(link[-1] + 1, folds)), tuple(link)) for link in links[:-1]]
+    return [
+        Fit(POSITIVE, tuple(range(link[-1] + 1, folds)), tuple(link), pruned) for link in links[:-1]
+    ]

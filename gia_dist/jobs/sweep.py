@@ -1,0 +1,132 @@
+"""The classifier's figures as settings vary."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+from distributed import Client
+
+from gia_dist.engine import Engine, connect
+from gia_dist.errors import InputError, SettingError
+from gia_dist.jobs.classify import check_settings, compare
+from gia_dist.jobs.describe import describe, described_by
+from gia_dist.ratio.folds import FEWEST_SERIES
+from gia_dist.results.classifier import Classification
+from gia_dist.results.sweep import Sweep, SweepPoint
+from gia_dist.runs import open_runs, sampled
+from gia_dist.runs.run import Run
+from gia_dist.settings import SWEEP, Settings, declared
+
+Trial = tuple[int, Settings]  # A point's place in the sweep, and its settings.
+
+
+def sweep(
+    baseline: Any,
+    candidate: Any,
+    vary: Mapping[str, Sequence[Any]],
+    *,
+    client: Client | None = None,
+    **options: Any,
+) -> Sweep:
+    """Run the classifier for each value of a setting, or each combination of several.
+
+    Points share their reading, samples and features wherever their settings allow.
+    """
+    settings = Settings.parse(options, SWEEP)
+    names, trials = _trials(settings, vary)
+    found: dict[int, Classification | None] = {}
+    with connect(settings, client) as engine:
+        for shared, alike in _grouped(enumerate(trials), _read_by):
+            runs = _opened(engine, baseline, candidate, shared)
+            found.update(_classified(engine, runs, alike))
+        points = [
+            SweepPoint(_value(trial, names), found[place]) for place, trial in enumerate(trials)
+        ]
+        return Sweep(
+            setting=", ".join(names),
+            points=points,
+            baseline=runs[0].reading,
+            candidate=runs[1].reading,
+            notes=_notes(points),
+            settings=settings.to_dict(SWEEP),
+            timings=dict(engine.timings),
+        )
+
+
+def _trials(settings: Settings, vary: Mapping[str, Any]) -> tuple[list[str], list[Settings]]:
+    """The varied settings' names, and every point's settings, checked before any work."""
+    if not isinstance(vary, Mapping) or not vary:
+        raise SettingError("vary must name a setting and its values, as {'trees': [20, 200]} does.")
+    choices = {name.replace("-", "_"): _choices(name, values) for name, values in vary.items()}
+    trials = [
+        settings.updated(dict(zip(choices, values, strict=True)), SWEEP)
+        for values in product(*choices.values())
+    ]
+    for trial in trials:
+        check_settings(trial)
+    return list(choices), trials
+
+
+def _choices(name: str, values: Any) -> list[Any]:
+    setting = {setting.name: setting for setting in declared(SWEEP)}.get(name.replace("-", "_"))
+    if setting and setting.metadata["group"] == "cluster":
+        raise SettingError(f"{name} never changes a result, so there is nothing to sweep.")
+    if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
+        raise SettingError(f"vary needs a list of values for {name}.")
+    # The word stands for no limit, as in max_depth=10,none.
+    optional = setting is not None and setting.default is None
+    return [None if optional and str(value).lower() == "none" else value for value in values]
+
+
+def _grouped(
+    trials: Iterable[Trial], key: Callable[[Settings], Hashable]
+) -> list[tuple[Settings, list[Trial]]]:
+    """The trials that have the same key, each group with the settings of its first."""
+    groups: dict[Hashable, list[Trial]] = {}
+    for trial in trials:
+        groups.setdefault(key(trial[1]), []).append(trial)
+    return [(group[0][1], group) for group in groups.values()]
+
+
+def _read_by(settings: Settings) -> Hashable:
+    return repr(settings.to_dict(("reading",))), id(settings.control)
+
+
+def _opened(engine: Engine, baseline: Any, candidate: Any, settings: Settings) -> list[Run]:
+    control = [] if settings.control is None else [settings.control]
+    runs = open_runs(engine, [baseline, candidate, *control], settings)
+    if any(run.table is not None for run in runs):
+        raise InputError("A weighted table has no series. Give two simulator runs instead.")
+    return runs
+
+
+def _classified(
+    engine: Engine, runs: list[Run], trials: list[Trial]
+) -> Iterator[tuple[int, Classification | None]]:
+    for shared, alike in _grouped(trials, lambda s: (s.sample_spins, described_by(s))):
+        with engine.stage("features"):
+            samples = engine.start([sampled(run, shared.sample_spins, shared.seed) for run in runs])
+            described = describe(engine, samples, runs[0].step_spins, shared)
+        for place, settings in alike:
+            with engine.stage("classifier"):
+                figures = None if described is None else compare(engine, described, settings)
+            yield place, figures
+
+
+def _value(settings: Settings, names: list[str]) -> Any:
+    described = settings.to_dict()
+    values = ["none" if described[name] is None else described[name] for name in names]
+    return values[0] if len(values) == 1 else ", ".join(map(str, values))
+
+
+def _notes(points: list[SweepPoint]) -> list[str]:
+    """Each of the points' notes once, with the values that it is true of unless that is all."""
+    too_few = f"The runs make too few series that differ; each needs {FEWEST_SERIES}."
+    values: dict[str, list[str]] = {}
+    for point in points:
+        for note in point.classifier.notes if point.classifier else [too_few]:
+            values.setdefault(note, []).append(str(point.value))
+    return [
+        note if len(where) == len(points) else f"At {'; '.join(where)}: {note}"
+        for note, where in values.items()
+    ]

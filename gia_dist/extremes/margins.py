@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gia_dist.jit import kernel
 from gia_dist.runs.block import Floats
@@ -36,6 +37,12 @@ class Margins:
         for training, column in zip(self.columns, values, strict=True):
             _replace_by_ranks(training, column)
         return values.T
+
+    def reach(self, rows: Floats, rank: float) -> NDArray[np.bool_]:
+        """Whether each row has a rank of at least this, which needs no search."""
+        ranks = (self.size + 1) / np.arange(self.size + 1, 0, -1)
+        below = int(np.searchsorted(ranks, rank))
+        return (rows > (self.columns[:, below - 1] if below else -np.inf)).any(axis=1)
 
     def excess(self, rows: Floats) -> Floats:
         """How far beyond the training maximum, where ranks saturate, in tail widths."""

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from gia_dist.runs.block import Floats
 
@@ -19,12 +18,11 @@ class MassVolumeCurve:
 
     @classmethod
     def of(
-        cls, scores: Floats, uniform_scores: Floats, box: float = 1.0, masses: ArrayLike = MASSES
+        cls, scores: Floats, uniform_scores: Floats, masses: Floats = MASSES
     ) -> "MassVolumeCurve":
-        """From the scores of the data, and of points spread evenly over a box of this volume."""
-        masses = np.atleast_1d(np.asarray(masses, dtype=np.float64))
+        """From the scores of the data, and of points spread evenly over a box of volume 1."""
         outside = np.searchsorted(np.sort(uniform_scores), threshold(scores, masses))
-        return cls(masses, box * (1 - outside / len(uniform_scores)))
+        return cls(masses, 1 - outside / len(uniform_scores))
 
     @property
     def area(self) -> float:

@@ -28,7 +28,7 @@ def outliers(
     settings = Settings.parse(options, OUTLIERS)
     with connect(settings, client) as engine:
         runs = open_runs(engine, [baseline, candidate], settings)
-        if obstacle := _obstacle(*runs, settings):
+        if obstacle := _obstacle(runs[0], runs[1], settings):
             raise InputError(obstacle)
         with engine.stage("extremes"):
             (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])

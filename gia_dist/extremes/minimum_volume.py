@@ -1,0 +1,143 @@
+"""Minimum-volume sets and mass-volume curves, from any scoring function."""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import KernelDensity
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import OneClassSVM
+from sklearn.utils import check_array, check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from gia_dist.extremes.cells import Cells
+from gia_dist.extremes.level_set import LevelSet
+from gia_dist.extremes.mass_volume import MASSES, MassVolumeCurve, threshold
+from gia_dist.runs.block import Floats, Integers
+
+Score = Callable[[Floats], Floats]
+Scorer = str | BaseEstimator | Score
+
+# Kernel methods keep their training rows, and pay for each at every score.
+_MOST_KERNEL_ROWS = 5_000
+
+
+class MinimumVolumeSet(LevelSet):
+    """The highest level set of a score that holds a share `mass` of new rows.
+
+    Parameters
+    ----------
+    scorer : "kde", "histogram", "one-class-svm" or "isolation-forest"; any estimator with
+        `score_samples`; or a function of the rows. An estimator is fitted on half of the rows and
+        the level is set on the others, since a score flatters the rows that it has seen.
+    tolerance : By how much the mass may fall short.
+    """
+
+    def __init__(
+        self,
+        scorer: Scorer = "kde",
+        mass: float = 0.95,
+        *,
+        tolerance: float = 0.0,
+        random_state: Any = 0,
+    ) -> None:
+        self.scorer = scorer
+        self.mass = mass
+        self.tolerance = tolerance
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        rows = self._training_rows(X)
+        check_scalar(self.tolerance, "tolerance", Real, min_val=0, max_val=self.mass)
+        self.score_, unseen = _learn(self.scorer, rows, check_random_state(self.random_state))
+        self.offset_ = float(threshold(self.score_(unseen), self.mass - self.tolerance))
+        self.box_ = rows.min(axis=0), rows.max(axis=0)
+        return self
+
+    def volume(self, n_points: int = 50_000) -> float:
+        """The set's volume within the training rows' bounding box, by Monte Carlo."""
+        check_is_fitted(self)
+        low, high = self.box_
+        points = check_random_state(self.random_state).uniform(low, high, (n_points, len(low)))
+        return float(np.prod(high - low) * np.mean(self.score_(points) >= self.offset_))
+
+    def _score(self, rows: Floats) -> Floats:
+        return self.score_(rows)
+
+
+def mass_volume_curve(
+    scorer: Scorer,
+    X: ArrayLike,
+    masses: ArrayLike = MASSES,
+    *,
+    n_points: int = 50_000,
+    max_columns: int = 5,
+    n_subsets: int = 10,
+    random_state: Any = 0,
+) -> MassVolumeCurve:
+    """The volume, within the rows' bounding box, of the scorer's level set at each mass.
+
+    `scorer` is as for `MinimumVolumeSet`. Random points miss the sets of a high dimension, so
+    beyond `max_columns` an estimator is fitted on random subsets of that many columns, and the
+    volumes are their mean shares of the box. A function cannot be refitted, and sees every column.
+    """
+    rows = check_array(X, dtype=np.float64, ensure_min_samples=2)
+    masses = np.atleast_1d(np.asarray(masses, dtype=np.float64))
+    if not np.all((masses > 0) & (masses <= 1)) or np.any(np.diff(masses) < 0):
+        raise ValueError("masses must be rising, above 0 and at most 1.")
+    sizes = {"n_points": n_points, "max_columns": max_columns, "n_subsets": n_subsets}
+    for name, size in sizes.items():
+        check_scalar(size, name, Integral, min_val=1)
+    random = check_random_state(random_state)
+    # Drawn first, so that every scorer meets the same subsets.
+    subsets = [random.permutation(rows.shape[1])[:max_columns] for _ in range(n_subsets)]
+
+    def box_shares(part: Floats) -> Floats:
+        score, unseen = _learn(scorer, part, random)
+        points = random.uniform(part.min(axis=0), part.max(axis=0), (n_points, part.shape[1]))
+        return MassVolumeCurve.of(score(unseen), score(points), masses).volume
+
+    if callable(scorer) or rows.shape[1] <= max_columns:
+        return MassVolumeCurve(masses, box_shares(rows) * np.prod(np.ptp(rows, axis=0)))
+    return MassVolumeCurve(masses, np.mean([box_shares(rows[:, s]) for s in subsets], axis=0))
+
+
+class _Histogram(BaseEstimator):
+    """Counts in the cubes of Scott's rule, for standardised columns."""
+
+    def fit(self, rows: Floats, y: Any = None) -> Self:
+        self.width_ = 3.5 * len(rows) ** (-1 / (rows.shape[1] + 2))
+        self.cells_ = Cells.of(self._places(rows))
+        return self
+
+    def score_samples(self, rows: Floats) -> Floats:
+        return self.cells_.count(self._places(rows)).astype(np.float64)
+
+    def _places(self, rows: Floats) -> Integers:
+        return np.clip(np.rint(rows / self.width_), -1e15, 1e15).astype(np.int64)
+
+
+def _learn(scorer: Scorer, rows: Floats, random: np.random.RandomState) -> tuple[Score, Floats]:
+    """A scoring function, and the rows that it has not seen."""
+    if callable(scorer):
+        return scorer, rows
+    training, unseen = np.array_split(random.permutation(rows), 2)
+    seed = random.randint(2**31 - 1)
+    if not isinstance(scorer, str):
+        return clone(scorer).fit(training).score_samples, unseen
+    named = {
+        "kde": (KernelDensity(bandwidth="scott"), _MOST_KERNEL_ROWS),
+        "histogram": (_Histogram(), None),
+        "one-class-svm": (OneClassSVM(), _MOST_KERNEL_ROWS),
+        "isolation-forest": (IsolationForest(random_state=seed), None),
+    }
+    if scorer not in named:
+        raise ValueError(f"scorer must be an estimator, a function or one of {list(named)}.")
+    estimator, most_rows = named[scorer]
+    pipeline = make_pipeline(StandardScaler(), estimator).set_output(transform="default")
+    return pipeline.fit(training[:most_rows]).score_samples, unseen

@@ -1,0 +1,76 @@
+"""Minimum-volume sets of directions, on a sphere that is paved with d J^(d-1) equal cubes."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_scalar
+
+from gia_dist.extremes.cells import Cells
+from gia_dist.runs.block import Floats, Integers
+
+_CANDIDATE_DIVISIONS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32)
+
+
+@dataclass(frozen=True)
+class Paving:
+    divisions: int  # J
+    cells: Cells
+    members: Cells  # The cells that are joined into the set.
+
+    @classmethod
+    def of(cls, ranks: Floats, divisions: int, wanted: float) -> "Paving":
+        """Join the heaviest cells until they hold the wanted number of rows."""
+        cells = Cells.of(_places(ranks, divisions))
+        heaviest = np.argsort(-cells.counts, kind="stable")
+        joined = np.searchsorted(np.cumsum(cells.counts[heaviest]), wanted) + 1
+        return cls(divisions, cells, cells.take(np.sort(heaviest[:joined])))
+
+    @property
+    def volume(self) -> float:
+        """The set's share of the sphere."""
+        return len(self.members) / cell_count(self.cells.places.shape[1], self.divisions)
+
+    @property
+    def penalised_volume(self) -> float:
+        """The volume plus twice the error that the mass of a union of cells may have.
+
+        That error is the paving's Rademacher complexity (Scott and Nowak 2006), plus Good and
+        Turing's estimate of the mass in empty cells. A VC bound would always choose J = 1.
+        """
+        counts = self.cells.counts
+        error = (np.sqrt(counts).sum() / 2 + np.count_nonzero(counts == 1)) / max(counts.sum(), 1)
+        return self.volume + 2 * float(error)
+
+    def count(self, ranks: Floats) -> Integers:
+        return self.cells.count(_places(ranks, self.divisions))
+
+    def contains(self, ranks: Floats) -> NDArray[np.bool_]:
+        return self.members.find(_places(ranks, self.divisions)) >= 0
+
+
+def candidate_divisions(divisions: int | str) -> tuple[int, ...]:
+    if divisions == "auto":
+        return _CANDIDATE_DIVISIONS
+    return (int(check_scalar(divisions, "divisions", Integral, min_val=1, max_val=10_000)),)
+
+
+def cell_count(dimension: int, divisions: int) -> float:
+    # Kept finite, since a few hundred columns are enough to overflow.
+    return dimension * float(min(divisions ** (dimension - 1), 10**200))
+
+
+def vc_tolerance(k: float, dimension: int, divisions: int, confidence: float) -> float:
+    """The slides' psi: with this confidence, the set's mass is short by at most twice it."""
+    complexity = math.sqrt(cell_count(dimension, divisions) * math.log(dimension * k + 1))
+    return math.sqrt(dimension / k) * (2 * complexity + 3 * math.sqrt(-math.log1p(-confidence)))
+
+
+def _places(ranks: Floats, divisions: int) -> NDArray[np.uint16]:
+    """The cube along each axis, with the axis of the sphere's face marked by J itself."""
+    angles = ranks / ranks.max(axis=1, keepdims=True)
+    places = np.minimum((angles * divisions).astype(np.uint16), divisions - 1)
+    places[np.arange(len(ranks)), angles.argmax(axis=1)] = divisions
+    return places

@@ -76,4 +76,4 @@ def _tick_text(value: float, percent: bool) -> str:
     value *= 100 if percent else 1
     ordinary = value == 0 or 1e-4 <= abs(value) < 1e7
     text = f"{value:z,.10g}" if ordinary else f"{value:.6g}".replace("e-0", "e-").replace("+0", "")
-    return text + "%" * percent
+    return f"{text}%" if percent else text

@@ -1,7 +1,7 @@
 """A catalogue's table of games."""
 
 from gia_dist.report.tables import Cell, Row, Table
-from gia_dist.report.wording import p_value, percent
+from gia_dist.report.wording import p_value, percent, sentence
 from gia_dist.results.catalogue import WORST_FIRST, Catalogue, Game
 
 
@@ -17,8 +17,8 @@ def table(result: Catalogue) -> Table:
 
 
 def _row(name: str, game: Game) -> Row:
-    verdict = Cell(game.verdict + ", suspect" * game.suspect, tone=game.verdict)
+    verdict = Cell(f"{game.verdict}, suspect" if game.suspect else game.verdict, tone=game.verdict)
     p_values = [p_value(game.p_value), "exact" if game.exact else p_value(game.corrected_p_value)]
     rtps = map(percent, (game.baseline_rtp, game.candidate_rtp))
-    reason = "" if game.verdict == "unchanged" and not game.suspect else game.message
+    reason = "" if game.verdict == "unchanged" and not game.suspect else sentence(game.message)
     return [Cell(name, link=game.report or ""), verdict, *p_values, *rtps, reason]

@@ -15,7 +15,7 @@ from gia_dist.report.wording import known
 Values = Sequence[float | None]
 
 # Sizes in pixels, for charts that share a row of the page in twos, in threes, or with none.
-HALF, THIRD, FULL = (450, 250), (296, 250), (920, 270)
+HALF, THIRD, FULL = (450, 260), (296, 250), (920, 260)
 CHARACTER_WIDTH = 6.4
 MOST_POINTS = 400
 
@@ -39,6 +39,7 @@ class Chart:
         self.title, self.x, self.y = title, x, y
         self.caption = ""
         self.width, self.height = size
+        self.wide = size == FULL
         widest = max((len(text) for _, text in y.ticks), default=0)
         self.left = round(14 + 16 * bool(y.label) + CHARACTER_WIDTH * widest)
         self.right, self.top, self.bottom = self.width - 20, 10, self.height - 42

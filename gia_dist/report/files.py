@@ -27,7 +27,18 @@ _FURTHER: dict[str, Files] = {
 
 
 def json_text(result: Result) -> str:
-    return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+    return _indented(result.to_dict(), "\n") + "\n"
+
+
+def _indented(value: Any, margin: str) -> str:
+    """JSON with each list of figures on one line, which is shorter and far quicker to write."""
+    inner = margin + "  "
+    if isinstance(value, dict) and value:
+        items = [f"{json.dumps(key)}: {_indented(item, inner)}" for key, item in value.items()]
+        return "{" + inner + f",{inner}".join(items) + margin + "}"
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return "[" + inner + f",{inner}".join(_indented(v, inner) for v in value) + margin + "]"
+    return json.dumps(value)
 
 
 def _files(job: str) -> Files:

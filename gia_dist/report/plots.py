@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import median
 
 from gia_dist.report import axes
 from gia_dist.report.chart import CHARACTER_WIDTH, FULL, HALF, THIRD, Chart
-from gia_dist.report.wording import figure, fixed, known, one_in, printable, shortened
+from gia_dist.report.wording import figure, fixed, known, one_in, printable, sentence, shortened
 from gia_dist.results.base import Line, Plot
 from gia_dist.results.classifier import Case, Classification
 from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes
@@ -15,7 +16,6 @@ MOST_PLOTS = 10
 MOST_LINES = 4
 MOST_CATEGORIES = 120
 MOST_CURVES = 6
-SCORE = "Score: probability of the candidate"
 
 
 def sensitivity(found: Sensitivity | None) -> Chart | None:
@@ -30,29 +30,33 @@ def sensitivity(found: Sensitivity | None) -> Chart | None:
     chart = Chart("", x, axes.Axis("", 0, 1, []), (HALF[0], 96))
     chart.band([-margin, margin], [0, 0], [1, 1], "margin", "Margin")
     chart.segments([(0, 0, 0, 1)], "guide")
-    chart.segments([(low, 0.5, high, 0.5)], "whisker wide case")
-    chart.dots([difference], [0.5], "case", "Difference" + ", 95% interval" * (low < high))
+    chart.segments([(low, 0.5, high, 0.5)], "whisker bold case")
+    chart.dots(
+        [difference], [0.5], "case", "Difference, 95% interval" if low < high else "Difference"
+    )
     return chart
 
 
 def findings(found: Sequence[Finding]) -> list[Chart]:
-    """Each plot once, under the number of the first finding that has it."""
-    numbers: dict[int, Plot] = {}
+    """Each plot once, under the number and above the words of the first finding that has it."""
+    drawn: list[Plot] = []
+    charts = []
     for number, finding in enumerate(found, start=1):
-        if finding.plot and len(numbers) < MOST_PLOTS and finding.plot not in numbers.values():
-            numbers[number] = finding.plot
-    return [categorical(replace(plot, title=f"{n}. {plot.title}")) for n, plot in numbers.items()]
+        if finding.plot and len(drawn) < MOST_PLOTS and finding.plot not in drawn:
+            drawn.append(finding.plot)
+            chart = categorical(replace(finding.plot, title=f"{number}. {finding.plot.title}"))
+            chart.caption = f"{sentence(finding.message)} {chart.caption}"
+            charts.append(chart)
+    return charts
 
 
-def categorical(plot: Plot, size: tuple[int, int] = FULL) -> Chart:
+def categorical(plot: Plot) -> Chart:
     names = plot.x[:MOST_CATEGORIES]
     lines = [replace(line, y=line.y[:MOST_CATEGORIES]) for line in plot.lines[:MOST_LINES]]
-    x = axes.categories(plot.x_label, names, room=int((size[0] - 90) / CHARACTER_WIDTH))
-    y = axes.fitting(plot.y_label, [y for line in lines for y in line.y], plot.percent)
-    if not y.logarithmic:
-        ends = [end for line in lines for _, *pair in _intervals(line) for end in pair]
-        y = axes.linear(plot.y_label, [*ends, *(y for line in lines for y in line.y)], plot.percent)
-    chart = Chart(plot.title, x, y, size)
+    crowded = len(names) * (max(map(len, names), default=0) + 1) > _room(HALF)
+    size = FULL if crowded or len(names) > 12 else HALF
+    x = axes.categories(plot.x_label, names, _room(size))
+    chart = Chart(plot.title, x, _value_axis(plot, lines), size)
     apart = min(0.25, len(names) * 10 / size[0])
     for number, (line, style) in enumerate(zip(lines, _styles(lines), strict=True)):
         shift = apart * (number - (len(lines) - 1) / 2)
@@ -61,13 +65,32 @@ def categorical(plot: Plot, size: tuple[int, int] = FULL) -> Chart:
         whiskers = [(i + shift, low, i + shift, high) for i, low, high in _intervals(line)]
         chart.segments(whiskers, f"whisker {style}")
         chart.dots(xs, line.y, style, line.name)
-    remarks = {
-        "Whiskers are 95% intervals.": any(map(_intervals, lines)),
-        "The scale is logarithmic, and zero lies on its floor.": y.logarithmic,
-        f"The first {len(names)} of {len(plot.x):,} values are drawn.": len(plot.x) > len(names),
-    }
-    chart.caption = " ".join(remark for remark, applies in remarks.items() if applies)
+    if chart.y.logarithmic:
+        chart.caption += "The scale is logarithmic, and zero lies on its floor. "
+    if len(plot.x) > len(names):
+        chart.caption += f"The first {len(names)} of {len(plot.x):,} values are drawn."
     return chart
+
+
+def _room(size: tuple[int, int]) -> int:
+    """How many characters fit under a chart."""
+    return int((size[0] - 80) / CHARACTER_WIDTH)
+
+
+def _value_axis(plot: Plot, lines: list[Line]) -> axes.Axis:
+    values = [y for line in lines for y in line.y if known(y)]
+    axis = axes.fitting(plot.y_label, values, plot.percent)
+    if axis.logarithmic or not values:
+        return axis
+    # A few wide whiskers must not flatten the rest, nor take a rate below zero.
+    errors = [high - low for line in lines for _, low, high in _intervals(line)]
+    reach = max(max(values) - min(values), median(errors or [0]))
+    floor = (
+        max(min(values) - reach, 0) if plot.percent and min(values) >= 0 else min(values) - reach
+    )
+    ends = [end for line in lines for _, *pair in _intervals(line) for end in pair]
+    within = [min(max(end, floor), max(values) + reach) for end in ends]
+    return axes.linear(plot.y_label, [*values, *within], plot.percent)
 
 
 def _intervals(line: Line) -> list[tuple[int, float, float]]:
@@ -83,22 +106,22 @@ def _styles(lines: Sequence[Line]) -> list[str]:
 
 
 def score_densities(classifier: Classification) -> list[Chart]:
-    charts = [
-        _score_density("Scores: baseline against candidate", classifier, "Baseline", "Candidate")
-    ]
-    if classifier.control:
+    control = classifier.control
+    scores = [*classifier.curves.score_grid, *(control.curves.score_grid if control else [])]
+    x = axes.linear("Score: probability of the candidate", scores)
+    title = "Scores: baseline against candidate"
+    charts = [_score_density(title, x, classifier, "Baseline", "Candidate")]
+    if control:
         halves = classifier.control_is_halves
         labels = ("Baseline, one half", "The other half") if halves else ("Baseline", "Control run")
-        charts.append(
-            _score_density("Scores in the control: no change", classifier.control, *labels)
-        )
+        charts.append(_score_density("Scores in the control: no change", x, control, *labels))
     return charts
 
 
-def _score_density(title: str, case: Case, first: str, second: str) -> Chart:
+def _score_density(title: str, x: axes.Axis, case: Case, first: str, second: str) -> Chart:
     curves = case.curves
     densities = [0, *curves.baseline_density, *curves.candidate_density]
-    chart = Chart(title, axes.linear(SCORE, curves.score_grid), axes.linear("Density", densities))
+    chart = Chart(title, x, axes.linear("Density", densities))
     floor = [0.0] * len(curves.score_grid)
     for density, style, name in (
         (curves.baseline_density, "baseline", first),
@@ -160,7 +183,7 @@ def _balance(session: AbnormalSession, usual: BalanceRange) -> Chart:
     spins, low, high = usual.spins[:reach], usual.low[:reach], usual.high[:reach]
     x = axes.linear("Spins", [0, *session.curve_spins, *spins], steps=4)
     y = axes.linear("Balance", [0, *session.curve_balance, *low, *high], steps=4)
-    chart = Chart(f"Session {shortened(printable(session.session), 28)}", x, y, (THIRD[0], 200))
+    chart = Chart(shortened(printable(session.session), 36), x, y, (THIRD[0], 200))
     chart.band(spins, low, high, "baseline", "98% of baseline")
     chart.line(spins, usual.median, "thin baseline")
     chart.line(session.curve_spins, session.curve_balance, "candidate", "This session")
@@ -172,6 +195,11 @@ def mass_volume(extremes: Extremes) -> Chart | None:
     if not extremes.mass:
         return None
     x = axes.linear("Mass: share of baseline sessions", extremes.mass, percent=True)
-    chart = Chart("Mass-volume curve", x, axes.fitting("Volume", extremes.volume), (HALF[0], 220))
+    chart = Chart(
+        "Mass-volume curve",
+        x,
+        axes.fitting("Volume: share of all ranks", extremes.volume, True),
+        (HALF[0], 220),
+    )
     chart.line(extremes.mass, extremes.volume, "case")
     return chart

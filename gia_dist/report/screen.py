@@ -8,7 +8,7 @@ from typing import TextIO
 from rich.cells import cell_len
 
 from gia_dist.report.tables import Cell, Row, Table
-from gia_dist.report.wording import printable, shortened
+from gia_dist.report.wording import printable, sentence, shortened
 
 COLOURS = {"changed": "1;31", "unchanged": "1;32", "inconclusive": "1;33", "error": "1;35"}
 WIDEST_COLUMN = 60
@@ -29,7 +29,7 @@ class Screen:
 
     def headline(self, verdict: str | None, message: str) -> Paragraph:
         word = Cell(verdict.upper(), tone=verdict) if verdict else ""
-        return self.table(Table([], [[word, message]], "tt"))
+        return self.table(Table([], [[word, sentence(message)]], "tt"))
 
     def labelled(self, lines: list[tuple[str, str]]) -> Paragraph:
         return self.table(Table([], [[label, text] for label, text in lines if text], "tt"))

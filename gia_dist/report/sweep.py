@@ -5,7 +5,7 @@ import io
 from typing import Any
 
 from gia_dist.report import plots
-from gia_dist.report.chart import HALF, Chart
+from gia_dist.report.chart import Chart
 from gia_dist.report.tables import Row, Table, setting_text
 from gia_dist.report.wording import figure, fixed, known, printable, whole
 from gia_dist.results.base import Line, Plot
@@ -72,5 +72,5 @@ def charts(result: Sweep) -> list[Chart]:
             Line("Control: no change", [control for _, control in pairs]),
         ]
         plot = Plot(TITLES[field], result.setting, name, values, lines)
-        drawn.append(plots.categorical(plot, HALF))
+        drawn.append(plots.categorical(plot))
     return drawn

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gia_dist.report import wording
-from gia_dist.report.wording import ABSENT, figure, fixed, one_in, percent, whole
+from gia_dist.report.wording import ABSENT, amount, figure, fixed, one_in, percent, sentence, whole
 from gia_dist.results.base import Reading
 from gia_dist.results.classifier import Case, Classification
 from gia_dist.results.outliers import Extremes
@@ -57,7 +57,7 @@ def notes(readings: Mapping[str, Reading], general: list[str]) -> list[str]:
         for note in reading.notes:
             shared = all(note in other.notes for other in readings.values())
             texts.append(note if shared else f"{name}: {note}")
-    return list(dict.fromkeys([*general, *texts]))
+    return list(dict.fromkeys(map(sentence, [*general, *texts])))
 
 
 def figures(runs: Mapping[str, RunFigures]) -> Table:
@@ -69,7 +69,8 @@ def figures(runs: Mapping[str, RunFigures]) -> Table:
     ]
     header = [""]
     for name, column in zip(runs, columns, strict=True):
-        header += [name, "95% interval" * any(interval for _, interval in column.values())]
+        has_intervals = any(interval for _, interval in column.values())
+        header += [name, "95% interval" if has_intervals else ""]
     return Table(header, rows, "t" + "fa" * len(runs))
 
 
@@ -85,7 +86,7 @@ def _figures(run: RunFigures) -> dict[str, tuple[str, str]]:
         "Hit frequency": (one_in(run.hit_rate), ""),
         "Deviation": (fixed(run.deviation), ""),
         "Volatility index, 95%": (fixed(run.volatility_index), ""),
-        "Largest win": (figure(run.largest_win, 5) + unit, ""),
+        "Largest win": (amount(run.largest_win) + unit, ""),
     }
 
 
@@ -139,7 +140,7 @@ def _count_heading(run: RunFigures) -> str:
 
 def findings(result: Judged) -> Table:
     rows: list[Row] = [
-        [finding.check, wording.p_value(finding.p_value), finding.message]
+        [finding.check, wording.p_value(finding.p_value), sentence(finding.message)]
         for finding in result.findings
     ]
     return Table(["Finding", "p-value", ""], rows, "tft")
@@ -147,7 +148,12 @@ def findings(result: Judged) -> Table:
 
 def checks(result: Judged) -> Table:
     rows: list[Row] = [
-        [check.name, _outcome(check, result.alpha), wording.p_value(check.p_value), check.message]
+        [
+            check.name,
+            _outcome(check, result.alpha),
+            wording.p_value(check.p_value),
+            sentence(check.message),
+        ]
         for check in result.checks
     ]
     return Table(["Check", "Outcome", "p-value", ""], rows, "ttft")
@@ -158,7 +164,7 @@ def _outcome(check: Check, alpha: float) -> Cell:
         return Cell("not run")
     if not check.gates:
         return Cell("information")
-    return Cell("differs", tone="changed") if check.p_value < alpha else Cell("nothing found")
+    return Cell("differs", tone="changed") if check.p_value < alpha else Cell("passes")
 
 
 def differing_spins(replay: Replay) -> Table:
@@ -166,8 +172,8 @@ def differing_spins(replay: Replay) -> Table:
         [
             spin.session or ABSENT,
             str(spin.round),
-            figure(spin.baseline, 6),
-            figure(spin.candidate, 6),
+            amount(spin.baseline),
+            amount(spin.candidate),
         ]
         for spin in replay.first
     ]

@@ -13,7 +13,7 @@ from gia_dist.results.outliers import Outliers
 from gia_dist.results.sweep import Sweep
 from gia_dist.results.verdict import Judged, Summary, Verification
 
-MOST_FINDINGS = 8
+MOST_FINDINGS = 5
 
 
 def terminal_summary(result: Any, stream: TextIO, page: str | None = None) -> str:
@@ -37,14 +37,18 @@ def _evidence(result: Judged) -> list[tuple[str, str]]:
     ran = [f"{c.name} {p_value(c.p_value)}" for c in result.checks if c.p_value is not None]
     skipped = [check.name for check in result.checks if check.p_value is None]
     return [
-        ("Sensitivity", result.sensitivity.message if result.sensitivity else ""),
+        ("Sensitivity", sentence(result.sensitivity.message) if result.sensitivity else ""),
         ("p-values", ", ".join(ran) + f" (alpha {result.alpha:g})" if ran else ""),
         ("Not run", ", ".join(skipped)),
     ]
 
 
 def _read(readings: Mapping[str, Reading], notes: list[str]) -> list[tuple[str, str]]:
-    lines = [(name, f"{run.source}: {run.description}") for name, run in readings.items()]
+    if len({run.description for run in readings.values()}) == 1:
+        lines = [(name, run.source) for name, run in readings.items()]
+        lines.append(("Read as", next(iter(readings.values())).description))
+    else:
+        lines = [(name, f"{run.source}: {run.description}") for name, run in readings.items()]
     return lines + [("Note", note) for note in tables.notes(readings, notes)]
 
 
@@ -54,7 +58,7 @@ def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
     yield screen.table(tables.figures(runs))
     lines = [("Expected", sentence(finding.message)) for finding in result.information]
     if result.replay:
-        lines.append(("Replay", result.replay.message))
+        lines.append(("Replay", sentence(result.replay.message)))
     if found := result.classifier:
         control = f"; {fixed(found.control.auc)} with no change" if found.control else ""
         lines.append(("Classifier", f"AUC {fixed(found.auc)} on {found.series:,} series{control}."))
@@ -75,7 +79,7 @@ def _sources(result: Outliers | Sweep, screen: Screen) -> Paragraph:
 
 
 def _outliers(result: Outliers, screen: Screen) -> Iterator[Paragraph]:
-    yield screen.headline(None, sentence(result.extremes.message))
+    yield screen.headline(None, result.extremes.message)
     yield screen.table(tables.sessions(result.extremes))
     yield _sources(result, screen)
 

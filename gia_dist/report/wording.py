@@ -32,13 +32,15 @@ def whole(value: float | None) -> str:
     return f"{value:,.0f}" if known(value) else ABSENT
 
 
-def figure(value: float | None, digits: int = 3) -> str:
-    """To so many significant digits, or to the unit where it is larger."""
+def figure(value: float | None) -> str:
+    """To three significant digits, or to the unit where it is larger."""
     if not known(value):
         return ABSENT
-    if 10 ** (digits - 1) <= abs(value) < 1e15:
-        return whole(value)
-    return f"{value + 0:.{digits}g}".replace("e-0", "e-")
+    return whole(value) if 100 <= abs(value) < 1e15 else f"{value:z.3g}".replace("e-0", "e-")
+
+
+def amount(value: float | None) -> str:
+    return f"{value:z,.9g}" if known(value) else ABSENT
 
 
 def fixed(value: float | None, decimals: int = 3) -> str:
@@ -69,7 +71,7 @@ def p_value(value: float | None) -> str:
 
 
 def sentence(text: str) -> str:
-    """With a capital and a full stop."""
-    if not text:
-        return text
-    return text[0].upper() + text[1:] + ("" if text[-1] in ".?!" else ".")
+    """With a full stop, and a capital unless it opens with something like a file's name."""
+    if re.match(r"[a-z]+[ ,]", text):
+        text = text[0].upper() + text[1:]
+    return text if not text or text[-1] in ".?!" else text + "."

@@ -78,7 +78,7 @@ def classification(auc=0.719):
         control=case(0.502),
         control_is_halves=True,
         separating=[SeparatingFeature("net__maximum", 0.64)],
-        notes=["A note on folds."],
+        notes=["The control has half the data."],
     )
 
 

@@ -3,6 +3,7 @@ import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 from gia_dist import report
@@ -48,7 +49,7 @@ def test_a_verification_tells_its_story_in_order():
         "Density of the log ratio",
         "ROC curve",
         "net__maximum higher 0.640",
-        "Session 007",
+        "007 98% of baseline",
         "Mass-volume curve",
         "before-3fa9",
         "seed 7",
@@ -76,6 +77,14 @@ def test_degenerate_figures_are_drawn_within_bounds(example, number):
     for path in page.paths:
         assert re.fullmatch(r"[MmLlHhvaz\d. -]+", path)
         assert all(abs(float(n)) <= 920 for n in re.findall(r"[\d.]+", path))
+
+
+@pytest.mark.parametrize("example", examples.EVERY_KIND)
+def test_numpy_scalars_are_drawn_as_python_s_are(example):
+    def as_numpy(_, value):
+        return np.array(value)[()] if isinstance(value, bool | float) else value
+
+    assert report.html(examples.altered(example(), as_numpy)) == report.html(example())
 
 
 @pytest.mark.parametrize("example", examples.EVERY_KIND)

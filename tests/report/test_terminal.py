@@ -24,8 +24,8 @@ def colour_terminal(monkeypatch):
 def test_the_summary_leads_with_the_verdict_and_says_how_files_were_read():
     text = report.terminal_summary(examples.verification(), io.StringIO(), "out/report.html")
     assert text.startswith("CHANGED  The verdict's reason.\n")
-    assert "the first spins pay more" in text
-    assert "after.parquet: Parquet, one row a spin." in text
+    assert "The first spins pay more." in text
+    assert "after.parquet\nRead as      Parquet, one row a spin." in text
     assert text.endswith("out/report.html\n")
 
 
@@ -73,6 +73,8 @@ def test_prose_wraps_on_a_terminal_but_not_in_a_log():
         (wording.p_value, 2.54e-7, "2.5e-7"),
         (wording.p_value, 0.0, "<1e-99"),
         (wording.figure, 999.7, "1,000"),
+        (wording.sentence, "wins fell", "Wins fell."),
+        (wording.sentence, "run.csv is empty.", "run.csv is empty."),
     ],
 )
 def test_figures_in_words(write, value, text):

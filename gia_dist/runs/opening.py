@@ -108,7 +108,7 @@ def _sample(
     blocks, units = blocks_of(run.parts, run.sessions, run.scale, cutting, options)
     if all(part.is_kept for part in run.parts):
         blocks = [dask.delayed(future) for future in engine.start(blocks)]
-    sessions = run.sessions.lengths.total()
+    sessions = run.sessions.count
     form = ""
     if units > sessions:
         what = "long sessions" if run.has_sessions else "no sessions, so"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,10 @@ class Rows:
     def origins(self) -> Integers:
         return np.arange(len(self)) if self.origin is None else self.origin
 
-    @property
+    @cached_property
     def is_free(self) -> NDArray[np.bool_] | None:
         """Which rows have no stake, if any."""
-        return None if self.stake is None or self.stake.all() else self.stake == 0
+        return None if self.stake is None or self.stake.min(initial=1) > 0 else self.stake == 0
 
     def arranged(self) -> "Rows":
         """One fragment a session, in order. Rows of equal order stay as they were."""

@@ -28,10 +28,7 @@ def blocks_of(
 ) -> tuple[list[Delayed], int]:
     """The run's blocks, and how many units they hold."""
     links: list[dict[int, Link]] = [{} for _ in parts]
-    units = [
-        sum(cutting.units_in(steps) * count for steps, count in survey.inner_lengths.items())
-        for survey in sessions.surveys
-    ]
+    units = [int(cutting.units_in(s.inner_lengths) @ s.inner_counts) for s in sessions.surveys]
     homes: dict[Unit, list[int]] = defaultdict(list)
     for fragment in (fragment for chain in sessions.chains for fragment in chain):
         links[fragment.part][fragment.edge.fragment] = fragment.link

@@ -1,8 +1,9 @@
 """Following sessions from piece to piece, by their edges alone."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 from gia_dist.runs.steps import Link
@@ -28,17 +29,16 @@ class Sessions:
     surveys: list[Survey]
     chains: list[list[Linked]]  # The fragments of each session at an edge, in order.
 
-    @property
-    def lengths(self) -> Counter[int]:
-        """How many sessions have each number of steps."""
-        lengths = Counter(chain[0].link.total for chain in self.chains if chain[0].link.total)
-        for survey in self.surveys:
-            lengths.update(survey.inner_lengths)
-        return lengths
+    @cached_property
+    def count(self) -> int:
+        """Of the sessions that have a step."""
+        inner = sum(int(survey.inner_counts.sum()) for survey in self.surveys)
+        return inner + sum(chain[0].link.total > 0 for chain in self.chains)
 
-    @property
+    @cached_property
     def steps(self) -> int:
-        return sum(length * count for length, count in self.lengths.items())
+        inner = sum(int(survey.inner_lengths @ survey.inner_counts) for survey in self.surveys)
+        return inner + sum(chain[0].link.total for chain in self.chains)
 
     @property
     def rows(self) -> int:

@@ -46,9 +46,11 @@ def step_rows(rows: Rows, is_balance: bool, links: Mapping[int, Link]) -> NDArra
     if not is_balance:
         return None if (free := rows.is_free) is None else ~free
     assert rows.order is not None
-    starts = rows.offsets[:-1]
-    follows = np.empty(len(rows), np.bool_)
-    np.equal(np.diff(rows.order), 1, out=follows[1:])
+    starts, ends = rows.offsets[:-1], rows.offsets[1:] - 1
+    follows = np.ones(len(rows), np.bool_)
+    # Times rise, so the ends of each fragment show whether it has a gap.
+    if (rows.order[ends] - rows.order[starts] != ends - starts).any():
+        follows[1:] = np.diff(rows.order) == 1
     follows[starts] = rows.order[starts] == 1
     for fragment, link in links.items():
         follows[starts[fragment]] = rows.order[starts[fragment]] == link.last_time + 1
@@ -71,16 +73,21 @@ def steps_from(rows: Rows, scale: Scale, links: Mapping[int, Link]) -> Steps:
     divisor = scale.stake if stake is None else stake
     if scale.is_gross:
         # Subtracting first gives a gross file and its net twin the same bits.
-        amount = amount - divisor
+        amount = np.subtract(amount, divisor, out=_pooled(len(amount)))
         amount /= divisor
     elif stake is not None or scale.stake != 1:
-        amount = amount / divisor
+        amount = np.divide(amount, divisor, out=_pooled(len(amount)))
     return Steps(offsets, amount, stake, rounds, by)
+
+
+def _pooled(size: int) -> Floats:
+    # Arrow reuses its pages. NumPy's come fresh from the system, which costs more than the sum.
+    return np.frombuffer(pa.allocate_buffer(8 * size), np.float64)
 
 
 def _increments(rows: Rows, links: Mapping[int, Link]) -> Floats:
     balance, starts = rows.amount, rows.offsets[:-1]
-    increments = np.empty_like(balance)
+    increments = _pooled(len(balance))
     np.subtract(balance[1:], balance[:-1], out=increments[1:])
     increments[starts] = balance[starts]
     for fragment, link in links.items():

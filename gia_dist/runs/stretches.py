@@ -26,9 +26,9 @@ class Cutting:
     # one seed have the same stretches even if one lacks some rounds.
     first_round: int | None = None
 
-    def units_in(self, steps: int) -> int:
-        """Of a whole session."""
-        return -(-steps // self.stretch) if steps > self.longest else 1
+    def units_in(self, steps: Integers) -> Integers:
+        """Of whole sessions."""
+        return np.where(steps > self.longest, -(-steps // self.stretch), 1)
 
     def numbers(self, fragment: Linked) -> range:
         """Which of its session's units a fragment has steps of."""
@@ -50,7 +50,7 @@ def cutting_for(runs: Sequence[Sessions], step_spins: int, by_round: bool) -> Cu
     stretch = max(steps for steps in STRETCH_STEPS if steps <= max(most, STRETCH_STEPS[0]))
     if by_round and all(_is_dense(run) for run in runs):
         return Cutting(stretch, 0, min(run.chains[0][0].edge.first for run in runs))
-    has_few = any(run.lengths.total() < ENOUGH_SESSIONS for run in runs)
+    has_few = any(run.count < ENOUGH_SESSIONS for run in runs)
     return Cutting(stretch, stretch if has_few else LONGEST_SESSION)
 
 
@@ -69,6 +69,8 @@ def cut(scale: Scale, cutting: Cutting, links: Mapping[int, Link], rows: Rows) -
     for fragment, link in links.items():
         before[fragment], total[fragment] = link.before, link.total
     is_cut = total > cutting.longest
+    if not is_cut.any() and lengths.all():
+        return Block(rows.ids, mix(rows.codes), before, **vars(steps))
     rounds = None
     if cutting.first_round is not None and steps.rounds is not None:
         rounds = steps.rounds - cutting.first_round
@@ -97,7 +99,7 @@ def cut(scale: Scale, cutting: Cutting, links: Mapping[int, Link], rows: Rows) -
 
 def _is_dense(run: Sessions) -> bool:
     """Whether the run is one sequence, with so few rounds missing that no stretch is empty."""
-    if len(run.chains) > 1 or run.rows != run.steps or run.lengths.total() > 1:
+    if len(run.chains) > 1 or run.rows != run.steps or run.count > 1:
         return False
     edges = [fragment.edge for fragment in run.chains[0]]
     gaps = [b.first - a.last for a, b in pairwise(edges)]

@@ -1,6 +1,5 @@
 """What the client learns of a piece: a few counts, and the sessions at its edges."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +35,8 @@ class Survey:
     rows: int
     fragments: int
     edges: list[Edge]
-    inner_lengths: Counter[int]  # How many of the other fragments have each number of steps.
+    inner_lengths: Integers  # The numbers of steps that the other fragments have,
+    inner_counts: Integers  # and how many have each.
     inner_codes: tuple[int, int] | None  # Their least and greatest code.
     stranded: int  # Their rows at no stake that have no spin before them.
     widest_gap: int  # Between round numbers, where the piece is one fragment.
@@ -47,14 +47,16 @@ def survey_of(rows: Rows, is_balance: bool) -> Survey:
     lengths = np.diff(rows.offsets)
     leads = np.zeros_like(lengths)
     if (is_step := step_rows(rows, is_balance, {})) is not None:
-        kept = np.flatnonzero(is_step)
-        offsets = np.searchsorted(kept, rows.offsets)
-        firsts = np.append(kept, len(rows))[offsets[:-1]]
-        leads, lengths = np.minimum(firsts - rows.offsets[:-1], lengths), np.diff(offsets)
+        others = np.flatnonzero(~is_step)
+        before, fragments = np.searchsorted(others, rows.offsets), rows.fragment_of(others)
+        is_lead = others - rows.offsets[fragments] == np.arange(len(others)) - before[fragments]
+        leads = np.bincount(fragments[is_lead], minlength=len(lengths))
+        lengths = lengths - np.diff(before)
     edges = _edge_fragments(rows)
     is_inner = np.ones(len(lengths), np.bool_)
     is_inner[edges] = False
     codes, counts = rows.codes[is_inner], np.bincount(lengths[is_inner])
+    seen = np.flatnonzero(counts[1:]) + 1
     marked = np.linspace(0, len(rows) - 1, MARKS + 2).astype(np.int64)[1:-1]
     places = _origins(rows, marked) if rows.order is None else rows.order[marked]
     rounds = rows.order if rows.is_numbered and len(lengths) == 1 else None
@@ -62,7 +64,8 @@ def survey_of(rows: Rows, is_balance: bool) -> Survey:
         rows=len(rows),
         fragments=len(lengths),
         edges=[_edge(rows, i, int(lengths[i]), int(leads[i])) for i in edges.tolist()],
-        inner_lengths=Counter({int(n): int(counts[n]) for n in np.flatnonzero(counts) if n}),
+        inner_lengths=seen,
+        inner_counts=counts[seen],
         inner_codes=(int(codes.min()), int(codes.max())) if len(codes) else None,
         stranded=int(leads[is_inner].sum()),
         widest_gap=1 if rounds is None else int(np.diff(rounds).max(initial=1)),

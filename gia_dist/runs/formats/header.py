@@ -46,7 +46,7 @@ def first_delimited_piece(head: Head, settings: Settings) -> DelimitedPiece:
     names = [cell.strip().strip('"') for cell in line.cells]
     if not has_names:
         names = [*STAKE_COLUMNS, *[""] * (len(names) - len(STAKE_COLUMNS))]
-    start = line.stop if has_names or not line.numbers else line.start
+    start = line.stop if has_names else line.start
     seen = f"Its {'header' if line.number else 'first line'} is {quoted(line.text, 200)}."
     layout = layout_of(names, head.file.name, settings, seen)
     piece = DelimitedPiece(
@@ -93,17 +93,29 @@ def _first_line(lines: list[_Line], settings: Settings) -> tuple[_Line, bool]:
         return len(known.intersection(map(plain, line.cells))), len(line.filled), line.number
 
     words = [line for line in lines if line.filled and not line.numbers]
-    # Export details, such as "Seed,7", may hold numbers and still stand above the header.
+    # Export details may hold numbers and still stand above the header.
     named = [line for line in words if likeness(line)[0] >= (1 if line.number < data else 2)]
-    top = [line for line in lines if line.filled][:1] or lines[:1]
-    rows = [line for line in lines if line.numbers == len(line.filled) == len(STAKE_COLUMNS)]
-    best = max(named, key=likeness, default=None)
-    if rows and (best is None or len(best.filled) < len(STAKE_COLUMNS)):
-        above = [line for line in lines if line.number < rows[0].number]
-        if settings.layout == "stake" or all(len(line.filled) < 3 for line in above):
-            return rows[0], False
-    first = [line for line in lines if line.number == top[0].number]
-    return best or max(first, key=likeness), True
+    header = max(named, key=likeness, default=None)
+    if (row := _first_stake_row(lines, header, settings)) is not None:
+        return row, False
+    top = next((line.number for line in lines if line.filled), 0)
+    return header or max((line for line in lines if line.number == top), key=likeness), True
+
+
+def _first_stake_row(lines: list[_Line], header: _Line | None, settings: Settings) -> _Line | None:
+    width = len(STAKE_COLUMNS)
+    whole = next((line for line in lines if line.numbers == len(line.filled) == width), None)
+    if whole is None:
+        return None
+    # A row with a bad cell is still a row, and not a title.
+    first = next(line for line in lines if line.delimiter == whole.delimiter and line.numbers > 1)
+    if settings.layout == "stake":
+        return None if header and len(header.filled) == width else first
+    if header and len(header.filled) > 1 and header.number + 1 == first.number:
+        return None
+    above = [line for line in lines if line.number < first.number]
+    is_widest = all(len(line.filled) < width for line in above) and len(first.filled) <= width
+    return first if is_widest else None
 
 
 def _is_data(line: _Line) -> bool:

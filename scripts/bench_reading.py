@@ -1,0 +1,104 @@
+"""Time reading beside pyarrow's own reader for the same columns, each on one core.
+
+Ours is the whole of it: checking every row, grouping by session, and building the blocks.
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv, json, parquet
+
+from gia_dist.engine import Engine, connect
+from gia_dist.runs import open_runs
+from gia_dist.settings import Settings
+
+
+def rounds_table(lengths: np.ndarray) -> pa.Table:
+    random = np.random.default_rng(0)
+    session = np.repeat(np.arange(1, len(lengths) + 1), lengths)
+    spin = np.arange(len(session)) - np.repeat(np.cumsum(lengths) - lengths, lengths) + 1
+    stake = np.repeat(random.choice([0.2, 0.5, 1, 2, 5], len(lengths)), lengths)
+    prize = random.geometric(0.05, len(session)) / 5 * (random.random(len(session)) < 0.24)
+    win = np.round(stake * prize, 2)
+    return pa.table({"session": session, "spin": spin, "stake": stake, "win": win})
+
+
+def cases(rows: int) -> Iterator[tuple[str, pa.Table, list[str]]]:
+    random = np.random.default_rng(0)
+    rounds = rounds_table(random.integers(1, 1001, rows // 500))
+    yield "rounds", rounds, ["csv", "csv.gz", "csv.zst", "parquet"]
+    yield "rounds", rounds[: rows // 4], ["jsonl"]
+    points = rounds_table(random.integers(1, 101, rows // 50))
+    total = np.cumsum(10 * random.choice([-1, -1, 0, 2], len(points)))
+    time_ = points["spin"].to_numpy()
+    balance = total - np.append(0, total)[np.arange(len(total)) + 1 - time_]
+    thesis = pa.table({"Gip_id": points["session"], "Time": time_, "Win_ratio": balance})
+    yield "thesis", thesis, ["csv", "parquet"]
+    names = pa.array([f"player-{number:x}" for number in range(rows // 500 + 1)])
+    yield "text ids", rounds.set_column(0, "session", names.take(rounds[0])), ["csv", "parquet"]
+    yield "one session", rounds_table(np.array([rows])), ["parquet"]
+    yield "sessions of one spin", rounds_table(np.ones(rows // 2, int)), ["parquet"]
+    yield "rows in random order", rounds.take(random.permutation(len(rounds))), ["parquet"]
+
+
+def write(table: pa.Table, path: Path) -> None:
+    if path.suffix == ".parquet":
+        parquet.write_table(table, path)
+    elif path.suffix == ".jsonl":
+        table.to_pandas().to_json(path, orient="records", lines=True)
+    else:
+        with pa.output_stream(path) as stream:
+            csv.write_csv(table, stream, csv.WriteOptions(quoting_style="none"))
+
+
+def read_by_pyarrow(path: Path) -> object:
+    if path.suffix == ".parquet":
+        return parquet.ParquetFile(path).read(use_threads=False)
+    if path.suffix == ".jsonl":
+        return json.read_json(path, json.ReadOptions(use_threads=False))
+    return csv.read_csv(path, csv.ReadOptions(use_threads=False))
+
+
+def read_by_us(path: Path, engine: Engine) -> object:
+    [run] = open_runs(engine, [path], Settings())
+    return engine.gather([engine.submit(len, block) for block in engine.start(run.blocks)])
+
+
+def best_seconds(repeats: int, read: Callable[..., object], *arguments: object) -> float:
+    """By the processor's clock, so that pyarrow's threads for input count too."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        read(*arguments)
+        seconds.append(time.process_time() - start)
+    return min(seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    print("| run | format | million rows | pyarrow, ns a row | ours, ns a row | ratio |")
+    print("|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder, connect(Settings(workers=1)) as engine:
+        for name, table, formats in cases(arguments.rows):
+            for suffix in formats:
+                write(table, path := Path(folder) / f"run.{suffix}")
+                theirs = best_seconds(arguments.repeats, read_by_pyarrow, path)
+                ours = best_seconds(arguments.repeats, read_by_us, path, engine)
+                each = 1e9 / len(table)
+                print(
+                    f"| {name} | {suffix} | {len(table) / 1e6:.1f} | {theirs * each:.0f} "
+                    f"| {ours * each:.0f} | {ours / theirs:.2f} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

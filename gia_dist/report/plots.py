@@ -32,7 +32,10 @@ def sensitivity(found: Sensitivity | None) -> Chart | None:
     chart.segments([(0, 0, 0, 1)], "guide")
     chart.segments([(low, 0.5, high, 0.5)], "whisker bold case")
     chart.dots(
-        [difference], [0.5], "case", "Difference, 95% interval" if low < high else "Difference"
+        [difference],
+        [0.5],
+        "case",
+        "95% interval, allowing for unseen prizes" if low < high else "Difference",
     )
     return chart
 

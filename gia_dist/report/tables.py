@@ -39,6 +39,8 @@ def headline(result: Judged) -> list[tuple[str, str, str]]:
     if found := result.sensitivity:
         text = wording.points if found.in_stakes else figure
         name = "RTP difference, points" if found.in_stakes else "Difference in net a spin"
+        if declared := result.settings.get("expect_rtp") or result.settings.get("rtp"):
+            name = f"RTP less the declared {percent(declared)}, points"
         interval = _interval(found.interval, text)
         tiles.append((name, text(found.difference), interval and f"{interval}, at 95%"))
     if getattr(result, "exact", False):
@@ -48,6 +50,16 @@ def headline(result: Judged) -> list[tuple[str, str, str]]:
             ("p-value", wording.p_value(result.p_value), f"against alpha {result.alpha:g}")
         )
     return tiles
+
+
+def limits(result: Judged) -> list[str]:
+    """What the data could not show: its sensitivity, and why some checks did not run."""
+    skipped: dict[str, list[str]] = {}
+    for check in result.checks:
+        if check.p_value is None:
+            skipped.setdefault(check.message.rstrip("."), []).append(check.name)
+    reasons = [f"{reason} ({', '.join(names)})" for reason, names in skipped.items()]
+    return [result.sensitivity.message, *reasons] if result.sensitivity else reasons
 
 
 def notes(readings: Mapping[str, Reading], general: list[str]) -> list[str]:
@@ -118,9 +130,12 @@ def bucket_differences(baseline: RunFigures, candidate: RunFigures) -> Table:
     return Table(["Win", *rates, "RTP before", "RTP after", "Difference, points"], rows, "tfafafff")
 
 
-def _with_bars(values: list[float], text: Callable[[float], str], centre: float = 0) -> list[Cell]:
+def _with_bars(
+    values: list[float], text: Callable[[float], str], centre: float = 0, full: float = 0.02
+) -> list[Cell]:
+    """A full bar stands for at least `full`, so that noise does not look large."""
     lengths = [value - centre if wording.known(value) else 0 for value in values]
-    longest = max(map(abs, lengths), default=0) or 1
+    longest = max([full, *map(abs, lengths)])
     return [Cell(text(v), bar=length / longest) for v, length in zip(values, lengths, strict=True)]
 
 
@@ -198,7 +213,9 @@ def case_figures(case: Case | None) -> Row:
 
 
 def separating(classifier: Classification) -> Table:
-    aucs = _with_bars([feature.auc for feature in classifier.separating], fixed, centre=0.5)
+    aucs = _with_bars(
+        [feature.auc for feature in classifier.separating], fixed, centre=0.5, full=0.25
+    )
     rows: list[Row] = [
         [feature.name, "higher" if feature.auc > 0.5 else "lower", auc]
         for feature, auc in zip(classifier.separating, aucs, strict=True)

@@ -59,7 +59,7 @@ def points(difference: float | None) -> str:
 def one_in(rate: float | None) -> str:
     if not known(rate):
         return ABSENT
-    return f"1 in {figure(1 / rate)}" if rate > 0 else "never"
+    return f"1 in {figure(1 / rate)}" if rate > 0 else "none"
 
 
 def p_value(value: float | None) -> str:
@@ -72,6 +72,6 @@ def p_value(value: float | None) -> str:
 
 def sentence(text: str) -> str:
     """With a full stop, and a capital unless it opens with something like a file's name."""
-    if re.match(r"[a-z]+[ ,]", text):
+    if re.match(r"[a-z][a-z-]*[ ,]", text):
         text = text[0].upper() + text[1:]
     return text if not text or text[-1] in ".?!" else text + "."

@@ -35,7 +35,7 @@ def test_a_verification_tells_its_story_in_order():
         "-1.20",
         "The first spins pay more. position, p-value 3.0e-12",
         "A shift of 2.4 points would show.",
-        "Checks that could not run: stake.",
+        "One stake (stake).",
         "RTP 95.00% 94.00% to 96.00% 93.80% 92.80% to 94.80%",
         "over 2x 1 in 20 50,000 1 in 20.4 49,000 60.00% 58.80% -1.20",
         "9 22 18 14",
@@ -91,6 +91,11 @@ def test_numpy_scalars_are_drawn_as_python_s_are(example):
 def test_empty_lists_leave_a_page(example):
     result = examples.altered(example(), lambda _, v: [] if isinstance(v, list) else v)
     assert "How this was made" in report.html(result)
+
+
+def test_a_difference_from_a_declared_rtp_says_so():
+    result = replace(examples.verification(), settings={"expect_rtp": 0.94})
+    assert "RTP less the declared 94.00%, points -1.20" in Parsed(report.html(result)).text
 
 
 def test_what_does_not_apply_is_left_out():

@@ -68,7 +68,7 @@ def test_prose_wraps_on_a_terminal_but_not_in_a_log():
         (wording.points, -1e-9, "+0.00"),
         (wording.one_in, 1 / 143, "1 in 143"),
         (wording.one_in, 2e-7, "1 in 5,000,000"),
-        (wording.one_in, 0, "never"),
+        (wording.one_in, 0, "none"),
         (wording.p_value, 0.0312, "0.031"),
         (wording.p_value, 2.54e-7, "2.5e-7"),
         (wording.p_value, 0.0, "<1e-99"),

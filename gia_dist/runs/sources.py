@@ -70,7 +70,7 @@ def fingerprint(source: Any) -> str | None:
 
 def shown(source: Any) -> str:
     """A path, URL or message, less the user, password and signed query of any URL in it."""
-    text = re.sub(r"(?<=://)[^/\s]*@|(?<=://)[^/\s:]*:[^\s@]*@", "", str(source))
+    text = re.sub(r"(?<=://)([^/\s:]*:(?!\d+/)\S*|[^/\s]*)@", "", str(source))
     text = re.sub(r"(://[^\s?]*)\?[^\s=]*=[^\s'\"]*", r"\1", text)
     return text.encode(errors="backslashreplace").decode()
 

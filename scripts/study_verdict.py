@@ -159,16 +159,17 @@ def faults(scale: float, mapper: Mapper) -> None:
     methods = ["verdict", "classifier", "Welch", "KS"]
     games = list(GAMES) * max(int(scale), 1)
     rows, counted = [], []
-    for number, (name, fault) in enumerate(FAULTS.items()):
-        if fault.game is None:
-            seeds = range(1000 * number, 1000 * number + len(games))
-            found = list(mapper(faulty_pair, games, [name] * len(games), seeds))
-            small = [pair for pair in found if abs(pair["shift"]) <= 0.02]
-            counted += small
-            largest = max((100 * pair["shift"] for pair in small), key=abs, default=np.nan)
-            checks = ", ".join(sorted({pair["by"] for pair in small if pair["by"]}))
-            hits = [sum(pair[method] for pair in small) for method in methods]
-            rows.append([name, f"{largest:+.2f}", len(small), *hits, checks])
+    general = [name for name, fault in FAULTS.items() if fault.game is None]
+    # By default these two hit 2 sessions of the 2,000; the other faults of sessions hit 1%.
+    for number, name in enumerate([*general, "stuck-reel=1%", "dry-session=1%"]):
+        seeds = range(1000 * number, 1000 * number + len(games))
+        found = list(mapper(faulty_pair, games, [name] * len(games), seeds))
+        small = [pair for pair in found if abs(pair["shift"]) <= 0.02]
+        counted += small
+        largest = max((100 * pair["shift"] for pair in small), key=abs, default=np.nan)
+        checks = ", ".join(sorted({pair["by"] for pair in small if pair["by"]}))
+        hits = [sum(pair[method] for pair in small) for method in methods]
+        rows.append([name, f"{largest:+.2f}", len(small), *hits, checks])
     shares = [f"{np.mean([pair[method] for pair in counted]):.0%}" for method in methods]
     rows.append(["all", "", len(counted), *shares, ""])
     table(["fault", "largest RTP shift, points", "pairs", *methods, "strongest check"], rows)

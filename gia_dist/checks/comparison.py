@@ -63,16 +63,31 @@ class Comparison:
         return Estimate(residuals[1].sum() / scale, error / scale, min(map(len, residuals)))
 
 
-def compare(pair: Pair, players: Players, hidden_stakes: bool, settings: Settings) -> Comparison:
+def compare(
+    pair: Pair, adjusted: Pair, players: Players, hidden_stakes: bool, settings: Settings
+) -> Comparison:
+    """`adjusted` is the same pair within strata, where it has any."""
     tests = batteries(pair, settings.by)
+    p_values = [test.unpaired() for test in tests]
+    within = batteries(adjusted, settings.by) if adjusted.strata else tests
+    if adjusted.strata:
+        # Strata can mislead too: in a game with memory, a stake raised after a loss is no cause
+        # but an effect. One of the two comparisons is sound, so both must reject.
+        p_values = [
+            np.maximum(p, test.unpaired()) for p, test in zip(p_values, within, strict=True)
+        ]
     repeats = [sessions.repeats(run) for run in pair.runs]
+    memories = _has_memory(pair, within), _has_memory(pair, tests)
+    set_up = SetUp(pair, players, settings, hidden_stakes, *memories, repeats)
+
+    evidence = [e for test, p in zip(tests, p_values, strict=True) for e in test.evidence(p)]
+    evidence.append(sessions.repeated_streams(*repeats))
+    if (hidden_stakes or set_up.maybe_hidden_stops) and not set_up.game_follows_play:
+        evidence.append(gains_moved(pair, hidden_stakes, set_up.maybe_hidden_stops))
+    return Comparison(pair, set_up, tests, evidence)
+
+
+def _has_memory(pair: Pair, tests: list[Battery]) -> bool:
     # Rounding ties each ten-spin step to its neighbours, which is no memory in the game.
     lasting = ("sessions",) if pair.plan.step_spins > 1 else ("sessions", "memory")
-    has_memory = any(test.shared(BY_DESIGN).any() for test in tests if test.check in lasting)
-    set_up = SetUp(pair, players, settings, hidden_stakes, has_memory, repeats)
-
-    evidence = [found for test in tests for found in test.evidence(test.unpaired())]
-    evidence.append(sessions.repeated_streams(*repeats))
-    if hidden_stakes or set_up.hidden_stops:
-        evidence.append(gains_moved(pair, hidden_stakes, set_up.hidden_stops))
-    return Comparison(pair, set_up, tests, evidence)
+    return any(test.shared(BY_DESIGN).any() for test in tests if test.check in lasting)

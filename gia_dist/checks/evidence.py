@@ -71,6 +71,6 @@ class Battery:
         found = []
         for test in np.concatenate(best):
             p_value = min(1.0, float(corrected[test]))
-            message, plot = self.explain(test) if p_value < 1 else ("", None)
+            message, plot = self.explain(int(test)) if p_value < 1 else ("", None)
             found.append(Evidence(self.check, p_value, message, plot, bool(shared[test])))
         return found

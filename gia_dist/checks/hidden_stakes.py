@@ -6,7 +6,7 @@ from gia_dist.checks import significance
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.pair import Pair
-from gia_dist.checks.wording import moved, percents
+from gia_dist.checks.wording import moved
 from gia_dist.runs.block import Block, Floats
 
 # The worst losses are set by the stake, and a change in the game hardly moves them.
@@ -19,7 +19,8 @@ STEADY_SESSIONS = 0.25
 
 def stakes_may_differ(samples: list[Block]) -> bool:
     """For runs in money: whether the size of their losses points to another mix of stakes."""
-    worst = [_worst_losses(sample.net) for sample in samples]
+    share = min(max(WORST_SHARE, 40 / min(len(sample.net) for sample in samples)), 1.0)
+    worst = [_worst_losses(sample.net, share) for sample in samples]
     if min(worst) <= 0:
         return False
     if max(worst) > OTHER_SCALE * min(worst):
@@ -36,8 +37,8 @@ def stakes_may_differ(samples: list[Block]) -> bool:
     return any(map(_stakes_vary, halves)) and bool(significance.unpaired(*arrays)[0] < 0.02)
 
 
-def _worst_losses(net: Floats) -> float:
-    count = min(max(int(len(net) * WORST_SHARE), 20), len(net))
+def _worst_losses(net: Floats, share: float) -> float:
+    count = int(len(net) * share)
     return -float(np.partition(net, count - 1)[:count].mean())
 
 
@@ -82,7 +83,7 @@ def gains_moved(pair: Pair, other_stakes: bool, other_stops: bool) -> Evidence:
         least.sum() / run.steps.sum() for (least, _, _), run in zip(bounds, pair.runs, strict=True)
     ]
     message = (
-        f"the share of steps in which the balance rises {moved(*rates, percents(*rates))}, "
+        f"the share of steps in which the balance rises {moved(*rates)}, "
         "by more than the set-up can explain"
     )
     return Evidence("return", p_value, message, robust=True)

@@ -31,7 +31,7 @@ def histogram(net: Floats, weights: Floats | None = None) -> Histogram:
     values, counts = np.unique(net, return_counts=True) if weights is None else (net, weights)
     unit = 10.0 ** (np.floor(np.log10(np.maximum(np.abs(values), 0.01))) - 5)
     values, index = np.unique(np.round(np.round(values / unit) * unit, 8), return_inverse=True)
-    return values + 0.0, np.bincount(index, counts)
+    return values + 0.0, np.bincount(index, counts).astype(float)
 
 
 def aligned(histograms: list[Histogram]) -> tuple[Floats, Floats]:
@@ -39,6 +39,11 @@ def aligned(histograms: list[Histogram]) -> tuple[Floats, Floats]:
     values = np.unique(np.concatenate([own for own, _ in histograms]))
     rows = [np.bincount(np.searchsorted(values, own), n, len(values)) for own, n in histograms]
     return values, np.array(rows)
+
+
+def merge_histograms(parts: list[Histogram]) -> Histogram:
+    values, counts = aligned(parts)
+    return values, counts.sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,7 @@ def choose_outcomes(nets: list[Floats], single_spins: bool) -> Outcomes:
         won_above=-1.0 if by_hit else cut(0.5),
         big_above=cut(BIG_SHARE),
         clip=clip,
-        level=level,
+        level=level.astype(float),
         surprise=-np.log2(np.maximum(mass, 1 / counts.sum())),
         centre=centre,
         spread=np.sqrt(np.maximum((scores - centre[:, None]) ** 2 @ share, 1e-300)),

@@ -6,7 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gia_dist.checks.outcomes import Outcomes, choose_outcomes, histogram, just_above
+from gia_dist.checks.outcomes import (
+    Outcomes,
+    choose_outcomes,
+    histogram,
+    just_above,
+    merge_histograms,
+)
 from gia_dist.checks.screening import Pick, pick_lag, pick_period
 from gia_dist.runs.block import Block, Floats, Integers
 
@@ -43,7 +49,7 @@ class Plan:
     def by_levels(self, by: pa.DictionaryArray) -> np.ndarray:
         other = len(self.by_values)
         levels = pc.index_in(by.dictionary.cast(pa.string()), pa.array(self.by_values, pa.string()))
-        return np.asarray(levels.take(by.indices).fill_null(other), dtype=np.int32)
+        return np.asarray(levels.take(by.indices).fill_null(other), dtype=np.uint32)
 
 
 def make_plan(
@@ -81,7 +87,7 @@ def _stake_levels(samples: list[Block]) -> tuple[Floats, list[str]]:
     stakes = [sample.stake for sample in samples if sample.stake is not None]
     if len(stakes) < len(samples):
         return np.empty(0), ["any"]
-    values, counts = histogram(np.concatenate(stakes))
+    values, counts = merge_histograms([histogram(stake) for stake in stakes])
     tops = np.arange(len(values))
     if len(values) > STAKE_LEVELS:
         shares = np.arange(1, STAKE_LEVELS + 1) / STAKE_LEVELS

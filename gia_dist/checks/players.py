@@ -34,6 +34,10 @@ class Players:
     def stop_differently(self) -> bool:
         return self.stopping < CLEAR
 
+    @property
+    def may_bet_otherwise(self) -> bool:
+        return min(self.mix[STAKES], self.mix[MODES]) < HINT
+
     def confounded(self, level: float) -> tuple[int, ...]:
         """The axes that both the players and the game seem to differ along."""
         return tuple(a for a in range(3) if self.mix[a] < HINT and self.effect[a] < level)

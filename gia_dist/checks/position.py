@@ -34,7 +34,7 @@ def _periodic(pair: Pair) -> Battery:
     period, step = pair.plan.period, pair.plan.step_spins
     places, every = np.arange(period.steps), spins(pair, period.steps)
     labels = [
-        f"{place + 1}" if step == 1 else f"{place * step + 1} to {spins(pair, place + 1)}"
+        f"{place + 1}" if step == 1 else f"{place * step + 1} to {(place + 1) * step:,}"
         for place in places
     ]
     contrasts = each_category([f"on spin {label} of every {every}" for label in labels])

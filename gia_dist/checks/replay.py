@@ -15,7 +15,7 @@ from gia_dist.checks.plan import Plan
 from gia_dist.checks.tally import Tally, merge_tallies, tally
 from gia_dist.checks.wording import amount, multiple
 from gia_dist.results.verdict import DifferingSpin, Replay
-from gia_dist.runs.block import GROUPS, Block, Floats
+from gia_dist.runs.block import GROUPS, Block, Floats, Integers
 
 Twins = tuple[Block, Block]
 Pairing = Literal["ids", "openings"]
@@ -119,14 +119,14 @@ def _agreement(twins: Twins, plan: Plan, where: np.ndarray) -> Agreement:
     # Chance is read off neighbouring spins, so a session's own kind of bet is no agreement.
     chance = np.count_nonzero(before[1:] & after[:-1])
     wins = min(np.count_nonzero(before), np.count_nonzero(after))
-    return Agreement(wins, np.count_nonzero(before & after), chance)
+    return Agreement(int(wins), int(np.count_nonzero(before & after)), int(chance))
 
 
 @dataclass(frozen=True)
 class Differences:
     compared: int
-    higher: Floats  # By group.
-    lower: Floats
+    higher: Integers  # By group.
+    lower: Integers
     afterwards: Floats  # The fields of an Agreement, past each unit's first difference.
     first: list[DifferingSpin]
     tallies: tuple[Tally, Tally]  # Of the units that differ: the rest would cancel.
@@ -156,8 +156,8 @@ def differences(twins: Twins, plan: Plan) -> Differences:
     past_first = earlier > np.repeat(earlier[before.offsets[:-1]], before.lengths)
     return Differences(
         compared=compared,
-        higher=np.bincount(groups[differ & (after.net > before.net)], minlength=GROUPS) * 1.0,
-        lower=np.bincount(groups[differ & (after.net < before.net)], minlength=GROUPS) * 1.0,
+        higher=np.bincount(groups[differ & (after.net > before.net)], minlength=GROUPS),
+        lower=np.bincount(groups[differ & (after.net < before.net)], minlength=GROUPS),
         afterwards=np.array(list(vars(_agreement(twins, plan, past_first)).values()), float),
         first=_first(twins, differ, plan),
         tallies=(tally(before, plan), tally(after, plan)),
@@ -234,5 +234,5 @@ def _spin(spin: DifferingSpin, plan: Plan) -> str:
 
 
 def sign_test(found: Differences, replay: Replay) -> Evidence:
-    p_value = significance.paired((found.higher - found.lower)[None])[0]
+    p_value = significance.paired((found.higher - found.lower)[None].astype(float))[0]
     return Evidence("replay", min(1.0, float(p_value) / SIGN_BUDGET), replay.message)

@@ -18,11 +18,11 @@ def _return(pair: Pair) -> Battery:
     plan = pair.plan
     # One jackpot blinds the plain mean, so the mean with the rarest wins capped is tested too.
     columns = np.array([pair.column(kernels.NET), pair.column(kernels.CLIPPED_NET)])
-    shift, texts = (1.0, percents) if plan.in_stakes else (0.0, amounts)
+    shift, write = (1.0, percents) if plan.in_stakes else (0.0, amounts)
 
     def explain(test: int) -> Explanation:
         rates = shift + np.array(pair.rates(columns)).T / plan.step_spins
-        plain, capped = (moved(*rate, texts(*rate)) for rate in rates)
+        plain, capped = (moved(before, after, write) for before, after in rates)
         message = f"the net amount a spin {plain}"
         if plan.in_stakes:
             equal = " at equal stakes" if len(plan.stake_labels) > 1 else ""
@@ -41,7 +41,7 @@ def _hit_rate(pair: Pair) -> Battery:
         before, after = (rate[0] for rate in pair.rates(level))
         name = level_name(pair)
         plot = _plot(pair, level, ["all"], name.removeprefix("the "), 0.0, percent=True)
-        return f"{name} {moved(before, after, percents(before, after))}", plot
+        return f"{name} {moved(before, after)}", plot
 
     return Battery("return", *pair.sums(level), np.array([0.35]), explain)
 
@@ -56,7 +56,7 @@ def _volatility(pair: Pair) -> Battery:
     def explain(_: int) -> Explanation:
         before, after = (np.sqrt(rate[0] / pair.plan.step_spins) for rate in pair.rates(square))
         whole = amounts(*(deviation(run, pair.plan) for run in pair.runs))
-        change = moved(before, after, amounts(before, after))
+        change = moved(before, after, amounts)
         return (
             f"volatility changed: with the rarest wins capped, the deviation of a spin {change} "
             f"({whole[0]} and {whole[1]} uncapped)"

@@ -70,10 +70,14 @@ def _add_by_position(
     weight = sign / len(won)
     for unit in range(len(starts)):
         position = starts[unit] % FOLD
-        for step in range(offsets[unit], offsets[unit + 1]):
-            excess[position] += weight * (won[step] - rate)
-            variance[position] += weight**2 * rate * (1 - rate)
-            position = position + 1 if position + 1 < FOLD else 0
+        rest = won[offsets[unit] : offsets[unit + 1]]
+        while len(rest):
+            sums, variances = excess[position:], variance[position:]
+            steps = min(len(rest), len(sums))
+            for step in range(steps):
+                sums[step] += weight * (rest[step] - rate)
+                variances[step] += weight**2 * rate * (1 - rate)
+            rest, position = rest[steps:], 0
 
 
 @kernel

@@ -9,11 +9,12 @@ from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.contrasts import Contrast, battery
 from gia_dist.checks.evidence import Battery, Evidence
 from gia_dist.checks.memory import HEAT, HEAT_LABELS, window_words
-from gia_dist.checks.pair import Pair
+from gia_dist.checks.pair import RUN_NAMES, Pair
 from gia_dist.checks.tally import Tally
 
 _WHOLE_SESSION = [window for window, (_, steps) in enumerate(kernels.WINDOWS) if not steps]
 REPEATS_BUDGET = 0.3
+BEYOND_CHANCE = 6
 
 
 def batteries(pair: Pair) -> list[Battery]:
@@ -36,6 +37,31 @@ def batteries(pair: Pair) -> list[Battery]:
         budget = (1 - REPEATS_BUDGET) / len(_WHOLE_SESSION)
         found.append(battery(pair, "sessions", budget, context, axis, HEAT_LABELS, contrasts))
     return found
+
+
+def lone_streaks(pair: Pair) -> str | None:
+    """Sessions in one run that stayed far out for longer than independent spins can.
+
+    Two or three such sessions prove no change, since a rare feature may fall in one run only.
+    They do forbid `unchanged`.
+    """
+    variance = pair.plan.outcomes.spread[0] ** 2
+    context = kernels.FIRST_WINDOW + kernels.WINDOWS.index((0, 0))
+    for sign, word in ((1, "often"), (-1, "rarely")):
+        scores = []
+        for run in pair.runs:
+            totals = run.context(pair.plan, context).sum(axis=0)
+            mean = totals[:, kernels.LEVEL].sum() / max(totals[:, kernels.COUNT].sum(), 1)
+            far = totals[sign * HEAT >= 4].sum(axis=0)
+            excess = max(sign * (far[kernels.LEVEL] - mean * far[kernels.COUNT]), 0.0)
+            # Bernstein's bound, which holds for rare wins too.
+            scores.append(excess / np.sqrt(far[kernels.COUNT] * variance + excess / 3 + 1e-12))
+        if max(scores) > BEYOND_CHANCE and min(scores) < BEYOND_CHANCE / 2:
+            return (
+                f"a few of the {RUN_NAMES[np.argmax(scores)]}'s sessions win too {word} for chance, "
+                "but too few to tell a change from a rare feature"
+            )
+    return None
 
 
 @dataclass(frozen=True)

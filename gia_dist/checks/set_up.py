@@ -1,6 +1,5 @@
 """Which evidence a difference in set-up could explain, and what to tell the user of it."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +14,10 @@ from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
 
 MOST_REPEATING = 0.2
+HIDDEN_STOPS = (
+    "the runs' players seem to stop differently, and this layout drops the spins that end a "
+    "session, which biases every figure (use the rounds layout)"
+)
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,22 @@ class SetUp:
     settings: Settings
     hidden_stakes: bool  # The layout has no stakes, and they may not be the same.
     game_has_memory: bool  # In both runs, so by design.
+    seems_to_have_memory: bool  # The same, before the stakes are allowed for.
     repeats: list[Repeats]
 
     @property
-    def hidden_stops(self) -> bool:
-        return self.players.stop_differently and self.pair.plan.step_spins > 1
+    def maybe_hidden_stops(self) -> bool:
+        """With few sessions, the bias from a stop can show before the stop itself does."""
+        players = self.players
+        hinted = players.mix[LENGTHS] < HINT and players.stopping < 2 * HINT
+        return self.pair.plan.step_spins > 1 and (players.stop_differently or hinted)
+
+    @property
+    def game_follows_play(self) -> bool:
+        """Whether outcomes depend on something that the runs' players did differently."""
+        return bool(self.players.confounded(CLEAR)) or (
+            self.game_has_memory and self._played_otherwise
+        )
 
     @property
     def spoiler(self) -> str | None:
@@ -44,11 +58,8 @@ class SetUp:
                 "the size of the losses points to other stakes or units, which this layout cannot "
                 "tell from a change in the game (if every stake is the same, give it with --stake)"
             )
-        if self.hidden_stops:
-            return (
-                "the runs' players stop differently, and this layout drops the spins that end a "
-                "session, which biases every figure (use the rounds layout)"
-            )
+        if self.maybe_hidden_stops and self.players.stop_differently:
+            return HIDDEN_STOPS
         if all(run.repeating > MOST_REPEATING * run.units for run in self.repeats):
             return "in both runs many sessions replay one another, so they are not independent"
         return None
@@ -72,8 +83,14 @@ class SetUp:
             if {STAKES, MODES} & set(self.players.confounded(CLEAR)):
                 return "the game depends on the stake or mode, and the runs' players chose others"
             return self.spoiler if self.hidden_stakes or _unit_factor(self.pair) else None
-        if self.spoiler:
-            return self.spoiler
+        if self.spoiler or self.maybe_hidden_stops:
+            return self.spoiler or HIDDEN_STOPS
+        if (
+            evidence.check == "stake"
+            and self.seems_to_have_memory
+            and self.players.may_bet_otherwise
+        ):
+            return "in both runs earlier spins foretell later ones, and the players bet otherwise"
         if self.game_has_memory and self.players.stop_differently:
             return (
                 "the runs' players stop differently, and in both runs earlier spins foretell "
@@ -100,11 +117,10 @@ class SetUp:
         if check not in ("classifier", "extremes"):
             return False
         players = self.players
-        if players.confounded(CLEAR) or (self.game_has_memory and self._played_otherwise):
+        if self.game_follows_play:
             return True
         if check == "extremes":
-            other_bets = min(players.mix[STAKES], players.mix[MODES]) < HINT
-            return players.stop_differently or (assumes_same_bets and other_bets)
+            return players.stop_differently or (assumes_same_bets and players.may_bet_otherwise)
         other_lengths = players.mix[LENGTHS] < HINT
         if self.settings.series == "joined" or self.settings.length == 0:
             return other_lengths or players.stop_differently
@@ -146,17 +162,18 @@ class SetUp:
 
 
 def _unit_factor(pair: Pair) -> float | None:
-    """The power of ten between the runs' mean wins, as when one is in cents."""
+    """The power of ten between the runs' typical wins, as when one is in cents."""
     if not pair.plan.single_spins:
         return None
-    first = pair.plan.outcomes.class_above(np.array(-1.0))
-    paid = [run.class_money[first:].sum() / run.amount(kernels.STAKED).sum() for run in pair.runs]
+    outcomes = pair.plan.outcomes
+    first = outcomes.class_above(np.array(-1.0))
     hits = [run.class_counts[first:].sum() / run.steps.sum() for run in pair.runs]
-    if min(*paid, *hits) <= 0 or not 0.8 < hits[1] / hits[0] < 1.25:
+    if min(hits) <= 0.8 * max(hits):
         return None
-    exponent = math.log10(paid[1] / paid[0])
-    return (
-        10.0 ** round(exponent)
-        if abs(exponent) > 1 and abs(exponent - round(exponent)) < 0.1
-        else None
+    tops = np.append(outcomes.edges, np.inf)[first:]
+    before, after = (
+        np.average(np.log10(np.minimum(tops, run.highest) + 1), weights=run.class_counts[first:])
+        for run in pair.runs
     )
+    power = round(after - before)
+    return 10.0**power if power and abs(after - before - power) < 0.15 else None

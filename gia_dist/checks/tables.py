@@ -17,11 +17,6 @@ def of_table(table: Table) -> Histogram:
     return histogram(table.net, table.probability)
 
 
-def merge_histograms(parts: list[Histogram]) -> Histogram:
-    values, counts = aligned(parts)
-    return values, counts.sum(axis=0)
-
-
 def _evidence(p_value: float, name: str, rates: Floats, paid: Floats) -> Evidence:
     message = frequency_moved(name, *rates) + rtp_effect(paid[1] - paid[0])
     return Evidence("prizes", p_value, message)
@@ -34,7 +29,9 @@ def table_against_table(baseline: Table, candidate: Table) -> list[Evidence]:
     moved = np.flatnonzero(~np.isclose(rates[0], rates[1], rtol=1e-12, atol=0))
     paid = rates * (values + 1)
     moved = moved[np.argsort(-np.abs(paid[1] - paid[0])[moved], kind="stable")[:NAMED]]
-    found = [_evidence(0.0, prize_name(values[at]), rates[:, at], paid[:, at]) for at in moved]
+    found = [
+        _evidence(0.0, prize_name(values[at]), rates[:, at], paid[:, at]) for at in moved.tolist()
+    ]
     return found or [Evidence("prizes", 1.0, "")]
 
 

@@ -59,16 +59,18 @@ def class_tiers(plan: Plan) -> Integers:
     return won.astype(np.int64) + (won & big)
 
 
+def _plain(array: np.ndarray) -> np.ndarray:
+    """Arrow's arrays are read-only, which would have numba compile each kernel twice."""
+    return np.require(array, requirements=("C", "W"))
+
+
 def tally(block: Block, plan: Plan) -> Tally:
     outcomes = plan.outcomes
-    # Arrow's arrays are read-only, which would have numba compile each kernel twice.
-    net, offsets, starts = (
-        np.require(part, requirements="CW") for part in (block.net, block.offsets, block.starts)
-    )
-    stake = np.empty(0) if block.stake is None else np.require(block.stake, requirements="CW")
+    net, offsets, starts = map(_plain, (block.net, block.offsets, block.starts))
+    stake = np.empty(0) if block.stake is None else _plain(block.stake)
     groups, rows = np.unique(block.groups(plan.seed), return_inverse=True)
     classes = kernels.band_of(net, outcomes.edges)
-    cells = np.empty(len(net), np.int32)
+    cells = np.empty(len(net), np.uint32)
     kernels.add_bands(offsets, starts, plan.position_edges, cells)
     if len(plan.stake_edges):
         cells = cells * plan.cells[1] + kernels.band_of(stake, plan.stake_edges)
@@ -82,7 +84,7 @@ def tally(block: Block, plan: Plan) -> Tally:
     sums = Tally(
         groups=groups,
         by_group=np.zeros((len(groups), width)),
-        cell_steps=np.zeros((len(groups), cell_count), np.int32),
+        cell_steps=np.zeros((len(groups), cell_count), np.uint32),
         contexts=np.zeros((len(groups), first_columns[-1], 4)),
         by_cell=np.zeros((cell_count, width)),
         class_money=np.zeros(len(outcomes.level)),

@@ -5,20 +5,25 @@ the outcome by context do not depend on when players choose to stop.
 """
 
 import math
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from gia_dist.jit import kernel, kernel_with
+from gia_dist.jit import kernel
 from gia_dist.runs.block import Floats, Integers
 
-Codes = NDArray[np.int32]
+Codes = NDArray[np.uint32]  # Unsigned, so that numba checks no index for a wrap-around.
 Hashes = NDArray[np.uint64]
 
 # The contexts. In each, category 0 takes the steps that have too little history.
 PREVIOUS, LAGGED, STREAK, SINCE_BIG, POSITION, PERIOD, STAKE, BY, ENDING = range(9)
 # Then one for each (score, steps) here; 0 steps means the whole session so far.
 WINDOWS = ((0, 8), (0, 32), (0, 128), (1, 16), (1, 128), (0, 0), (1, 0))
+_WINDOWS = np.array(WINDOWS)
 FIRST_WINDOW = 9
 CONTEXTS = FIRST_WINDOW + len(WINDOWS)
 HEAT_BANDS = 11  # Whole deviations from -5 to 5.
@@ -36,7 +41,13 @@ LOSS_STREAK_EDGES = np.unique(
     np.append(np.arange(1, 32), np.geomspace(32, LONGEST_GAP, 19).round())
 )
 SINCE_BIG_EDGES = np.unique(np.geomspace(1, LONGEST_GAP, 23).round())
-_LOSS_STREAK_BAND = np.searchsorted(LOSS_STREAK_EDGES, np.arange(LONGEST_GAP + 1), side="right")
+_STREAK_BAND = np.concatenate(
+    [
+        np.arange(1, WIN_STREAKS + 1),
+        [0],
+        WIN_STREAKS + np.searchsorted(LOSS_STREAK_EDGES, np.arange(1, LONGEST_GAP + 1), "right"),
+    ]
+)
 _SINCE_BIG_BAND = np.searchsorted(SINCE_BIG_EDGES, np.arange(LONGEST_GAP + 1), side="right")
 
 PHRASE_BITS = 72.0  # Two of a million phrases then agree by chance once in 10**10 runs.
@@ -44,12 +55,30 @@ PHRASE_STEPS = 32
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
+@intrinsic
+def _add(_: Any, table: Any, index: Any, values: Any) -> Any:
+    """`table.flat[index:][:len(values)] += values` in one instruction, which LLVM will not find."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array, start, parts = arguments
+        vector_type = ir.VectorType(ir.DoubleType(), values.count)
+        vector = ir.Constant(vector_type, ir.Undefined)
+        for lane in range(values.count):
+            part = builder.extract_value(parts, lane)
+            vector = builder.insert_element(vector, part, ir.IntType(32)(lane))
+        data = context.make_array(table)(context, builder, array).data
+        target = builder.bitcast(builder.gep(data, [start]), vector_type.as_pointer())
+        builder.store(builder.fadd(builder.load(target, align=8), vector), target, align=8)
+
+    return types.void(table, types.intp, values), build
+
+
 @kernel
 def band_of(values: Floats, edges: Floats) -> Codes:
     """`np.searchsorted(edges, values)`, with a cache, since games repeat few values."""
-    bands = np.empty(len(values), np.int32)
+    bands = np.empty(len(values), np.uint32)
     cached_bits = np.full(4096, np.uint64(0xFFFFFFFFFFFFFFFF))
-    cached_band = np.zeros(4096, np.int32)
+    cached_band = np.zeros(4096, np.uint32)
     all_bits = values.view(np.uint64)
     for step in range(len(values)):
         bits = all_bits[step]
@@ -93,26 +122,20 @@ def add_outcomes(
     cell_steps: Codes,
     class_money: Floats,
 ) -> None:
-    first = by_group.shape[1] - AMOUNTS
+    width = by_group.shape[1]
     for unit in range(len(rows)):
         row = rows[unit]
-        for step in range(offsets[unit], offsets[unit + 1]):
+        for step in range(np.uint64(offsets[unit]), np.uint64(offsets[unit + 1])):
             result, outcome, cell = net[step], classes[step], cells[step]
             staked = stake[step] if len(stake) else 1.0
             clipped = min(max(result, clip[0]), clip[1])
             amounts = (result, clipped, (clipped - centre) ** 2, result**2, staked, staked * result)
             by_group[row, outcome] += 1
             by_cell[cell, outcome] += 1
-            for amount in range(AMOUNTS):
-                by_group[row, first + amount] += amounts[amount]
-                by_cell[cell, first + amount] += amounts[amount]
+            _add(by_group, (row + 1) * width - AMOUNTS, amounts)
+            _add(by_cell, (cell + 1) * width - AMOUNTS, amounts)
             cell_steps[row, cell] += 1
             class_money[outcome] += staked * (result + 1)
-
-
-@kernel_with(inline="always")
-def _heat(excess: float, scale: float) -> int:
-    return 1 + int(min(max(excess * scale + HEAT_BANDS / 2, 0.0), HEAT_BANDS - 1.0))
 
 
 @kernel
@@ -139,55 +162,63 @@ def add_contexts(
 
     `tier` is 0 for a class that lost, 1 for one that won and 2 for a big win.
     """
-    history = np.zeros((256, 2))  # A ring of running totals, in deviations.
-    category = np.zeros(CONTEXTS, np.int64)
+    totals = np.zeros((2, 256))  # Rings of running totals, in deviations.
+    tiers = np.zeros(256, np.int64)
+    inverse_spread = 1 / spread[0], 1 / spread[1]
+    mean = centre[0], centre[1]
+    first = np.empty(CONTEXTS, np.int64)
     for unit in range(len(rows)):
-        row, first, length = rows[unit], offsets[unit], offsets[unit + 1] - offsets[unit]
-        place = starts[unit] % period
-        streak = 0  # Losses so far, or minus the wins.
-        since_big = 0
+        for context in range(CONTEXTS):
+            first[context] = 4 * (rows[unit] * table.shape[1] + first_column[context])
+        length, place = offsets[unit + 1] - offsets[unit], starts[unit] % period
+        losses = wins = since_big = 0
         # A stretch does not know how long the streaks were that it began in.
-        streak_known = gap_known = starts[unit] == 0
-        history[0, 0] = history[0, 1] = 0.0
+        streak_known = gap_known = int(starts[unit] == 0)
+        totals[0, 0] = totals[1, 0] = 0.0
         for done in range(length):
-            step = first + done
+            step = np.uint64(offsets[unit] + done)
             outcome, cell = classes[step], cells[step]
-            category[PREVIOUS] = 1 + tier[classes[step - 1]] if done else 0
-            category[LAGGED] = 1 + min(tier[classes[step - lag]], 1) if done >= lag else 0
-            losing = WIN_STREAKS + _LOSS_STREAK_BAND[min(max(streak, 0), LONGEST_GAP)]
-            winning = WIN_STREAKS + 1 + max(streak, -WIN_STREAKS)
-            category[STREAK] = (losing if streak > 0 else winning) * (streak_known & (done > 0))
-            category[SINCE_BIG] = _SINCE_BIG_BAND[min(since_big, LONGEST_GAP)] * gap_known
-            category[POSITION] = 1 + cell_levels[cell, 0]
-            category[STAKE] = 1 + cell_levels[cell, 1]
-            category[BY] = 1 + cell_levels[cell, 2]
-            category[PERIOD] = 1 + place
-            category[ENDING] = 1 + min(length - done - 1, 3)
-            for window in range(len(WINDOWS)):
-                score, steps = WINDOWS[window]
-                total = history[done & 255, score]
+            won, big = min(tier[outcome], 1), tier[outcome] >> 1
+            scores = (
+                1.0,
+                level[outcome] - cell_scores[cell, 0],
+                min(max(net[step], clip[0]), clip[1]) - cell_scores[cell, 1],
+                big - cell_scores[cell, 2],
+            )
+            # Outcomes are random, so a branch on one would be mispredicted half the time.
+            streak = _STREAK_BAND[np.uint64(WIN_STREAKS + min(losses, LONGEST_GAP) - wins)]
+            gap = _SINCE_BIG_BAND[np.uint64(min(since_big, LONGEST_GAP))]
+            previous, lagged = tiers[(done - 1) & 255], min(tiers[(done - lag) & 255], 1)
+            _add(table, first[PREVIOUS] + 4 * (1 + previous) * (done > 0), scores)
+            _add(table, first[LAGGED] + 4 * (1 + lagged) * (done >= lag), scores)
+            _add(table, first[STREAK] + 4 * streak * streak_known, scores)
+            _add(table, first[SINCE_BIG] + 4 * gap * gap_known, scores)
+            _add(table, first[POSITION] + 4 * (1 + cell_levels[cell, 0]), scores)
+            _add(table, first[STAKE] + 4 * (1 + cell_levels[cell, 1]), scores)
+            _add(table, first[BY] + 4 * (1 + cell_levels[cell, 2]), scores)
+            _add(table, first[PERIOD] + 4 * (1 + place), scores)
+            _add(table, first[ENDING] + 4 * min(length - done, 4), scores)
+            so_far = 1 / math.sqrt(max(done, 1))
+            for window in range(len(_WINDOWS)):
+                score, steps = _WINDOWS[window, 0], _WINDOWS[window, 1]
+                total = totals[score, done & 255]
                 if steps:
-                    total -= history[(done - steps) & 255, score]
-                heat = _heat(total, 1 / math.sqrt(steps if steps else max(done, 1)))
-                category[FIRST_WINDOW + window] = heat if done >= max(steps, 8) else 0
+                    heat = (total - totals[score, (done - steps) & 255]) * (1 / math.sqrt(steps))
+                else:
+                    heat = total * so_far
+                band = 1 + min(max(int(heat + HEAT_BANDS / 2), 0), HEAT_BANDS - 1)
+                _add(
+                    table, first[FIRST_WINDOW + window] + 4 * band * (done >= max(steps, 8)), scores
+                )
 
-            won = level[outcome] - cell_scores[cell, 0]
-            paid = min(max(net[step], clip[0]), clip[1]) - cell_scores[cell, 1]
-            big = (tier[outcome] == 2) - cell_scores[cell, 2]
-            for context in range(CONTEXTS):
-                column = np.uint64(first_column[context] + category[context])
-                table[row, column, COUNT] += 1.0
-                table[row, column, LEVEL] += won
-                table[row, column, CLIPPED] += paid
-                table[row, column, BIG] += big
-
-            history[(done + 1) & 255, 0] = history[done & 255, 0] + (won - centre[0]) / spread[0]
-            history[(done + 1) & 255, 1] = history[done & 255, 1] + (paid - centre[1]) / spread[1]
-            following = min(streak, 0) - 1 if tier[outcome] else max(streak, 0) + 1
-            streak_known |= following * streak < 0
-            gap_known |= tier[outcome] == 2
-            streak = following
-            since_big = 1 if tier[outcome] == 2 else since_big + 1
+            now, following = done & 255, (done + 1) & 255
+            totals[0, following] = totals[0, now] + (scores[1] - mean[0]) * inverse_spread[0]
+            totals[1, following] = totals[1, now] + (scores[2] - mean[1]) * inverse_spread[1]
+            tiers[now] = tier[outcome]
+            streak_known |= (done > 0) & (won != min(previous, 1))
+            gap_known |= big
+            losses, wins = (losses + 1) * (1 - won), min(wins + 1, WIN_STREAKS) * won
+            since_big = since_big * (1 - big) + 1
             place = place + 1 if place + 1 < period else 0
 
 

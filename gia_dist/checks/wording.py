@@ -1,6 +1,7 @@
 """Figures in the words of the field."""
 
 import math
+from collections.abc import Callable
 
 
 def percents(*fractions: float) -> list[str]:
@@ -28,11 +29,8 @@ def points(fraction: float) -> str:
     return f"{size} point{'' if size == '1' else 's'}"
 
 
-def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
-
-
-def moved(before: float, after: float, texts: list[str]) -> str:
+def moved(before: float, after: float, write: Callable[..., list[str]] = percents) -> str:
+    texts = write(before, after)
     return f"{'rose' if after > before else 'fell'} from {texts[0]} to {texts[1]}"
 
 
@@ -41,9 +39,12 @@ def frequency_moved(subject: str, before: float, after: float) -> str:
         rate = f"1 in {amount(1 / max(before, after), 3)}"
         return f"{subject} appeared, at {rate}" if after else f"{subject} vanished, from {rate}"
     if max(before, after) > 0.1:
-        return f"{subject} {moved(before, after, percents(before, after))}"
-    odds = [f"1 in {text}" for text in amounts(1 / before, 1 / after)]
-    return f"{subject} {moved(before, after, odds)}"
+        return f"{subject} {moved(before, after)}"
+    return f"{subject} {moved(before, after, _odds)}"
+
+
+def _odds(*rates: float) -> list[str]:
+    return [f"1 in {text}" for text in amounts(*(1 / rate for rate in rates))]
 
 
 def rtp_effect(change: float) -> str:

@@ -80,13 +80,13 @@ def compare_runs(
     before, after = tally_runs(engine, runs, look.plan)
     pair = Pair(look.plan, (before, after))
     players = compare_players(pair)
-    pair = replace(pair, strata=players.confounded(HINT))
+    adjusted = replace(pair, strata=players.confounded(HINT))
     if players.confounded(CLEAR):
         # A run of spins at a generous stake would pass for memory, so count again without it.
-        plan = replace(look.plan, cell_scores=pair.cell_scores())
+        plan = replace(look.plan, cell_scores=adjusted.cell_scores())
         before, after = tally_runs(engine, runs, plan)
-        pair = Pair(plan, (before, after), pair.strata)
-    return compare(pair, players, look.hidden_stakes, settings)
+        adjusted = Pair(plan, (before, after), adjusted.strata)
+    return compare(pair, adjusted, players, look.hidden_stakes, settings)
 
 
 def compare_twins(

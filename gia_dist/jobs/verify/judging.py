@@ -54,7 +54,7 @@ def judge(found: Examination, settings: Settings, timings: dict[str, float]) -> 
     margin = assess(difference, support, settings, expected)
     if found.proof and not expected:
         margin = replace(margin, lack=None, reassurance=found.proof)
-    elif found.lack and not expected:
+    elif found.lack:
         margin = replace(margin, lack=found.lack)
     decision = decide(found.grounds, settings.alpha, margin, found.obstacle)
 

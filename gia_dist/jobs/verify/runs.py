@@ -10,6 +10,7 @@ from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.learned import learned_evidence
 from gia_dist.checks.margin import FEWEST_WINS
 from gia_dist.checks.measures import Measured, Tallied
+from gia_dist.checks.sessions import lone_streaks
 from gia_dist.checks.set_up import SetUp
 from gia_dist.checks.verdict import Grounds
 from gia_dist.engine import Engine
@@ -67,6 +68,7 @@ def examination_of(
         grounds=Grounds(skipped=_skipped(runs)),
         difference=comparison.difference(),
         notes=set_up.notes(runs) + _notes(runs, set_up.settings, classifier),
+        lack=None if set_up.game_has_memory else lone_streaks(pair),
         obstacle=set_up.spoiler or set_up.gap,
         classifier=classifier,
         extremes=extremes,
@@ -90,8 +92,10 @@ def _with_twins(
         return found, []
     if twins.differing:
         lack = f"{twins.message}; the paired tests cannot tell that from chance"
+        if not comparison.set_up.settings.expect_rtp:
+            found = replace(found, lack=lack)
         paired = comparison.paired_evidence(differences)
-        return replace(found, lack=lack), [replay.sign_test(differences, twins), *paired]
+        return found, [replay.sign_test(differences, twins), *paired]
     wins = min(side.support.wins * twins.compared / side.run.steps for side in found.measured)
     if twins.identical or (wins >= FEWEST_WINS and twins.compared >= NEARLY_ALL * min(steps)):
         # Twins that agree show the game to be the same, whatever hid the ends of their sessions.

@@ -6,9 +6,9 @@ from gia_dist.checks import tables
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.margin import against_declared
 from gia_dist.checks.measures import Exact, Measured, joint_support
-from gia_dist.checks.outcomes import Histogram, histogram
+from gia_dist.checks.outcomes import Histogram, histogram, merge_histograms
 from gia_dist.checks.verdict import CHECKS, Grounds
-from gia_dist.checks.wording import moved, percents, points
+from gia_dist.checks.wording import moved, points
 from gia_dist.engine import Engine
 from gia_dist.engine.tasks import merged
 from gia_dist.jobs.counting import measure
@@ -29,7 +29,7 @@ def examine_tables(engine: Engine, runs: list[Run], settings: Settings) -> Exami
         else:
             evidence, p_value = _run_against_table(engine, measured, settings)
     rtps = [1 + run.rate.value for run in measured]
-    message = f"RTP {moved(rtps[0], rtps[1], percents(*rtps))}, by {points(difference.value)}"
+    message = f"RTP {moved(rtps[0], rtps[1])}, by {points(difference.value)}"
     evidence.insert(0, Evidence("return", p_value, message))
 
     skipped = {check: "a table has no sessions or order" for check in CHECKS if check != "replay"}
@@ -45,7 +45,7 @@ def _run_against_table(
     table = next(side for side in measured if isinstance(side, Exact))
     run = next(side for side in measured if side is not table)
     parts = [dask.delayed(_histogram)(block) for block in run.run.blocks]
-    (counts,) = engine.gather(engine.start([merged(parts, tables.merge_histograms)]))
+    (counts,) = engine.gather(engine.start([merged(parts, merge_histograms)]))
     support = joint_support([run], measured, settings.max_win)
     p_value = against_declared(run.rate, 1 + table.rate.value, support, settings).p_value
     return tables.run_against_table(counts, table.table, run is measured[1]), p_value

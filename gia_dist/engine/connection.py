@@ -9,7 +9,7 @@ from distributed import Client
 
 from gia_dist.engine.cluster import ClusterEngine
 from gia_dist.engine.compiling import compile_notice
-from gia_dist.engine.embedded import embedded_client, has_dashboard
+from gia_dist.engine.embedded import embedded_client
 from gia_dist.engine.loop import on_loop
 from gia_dist.engine.processes import process_client
 from gia_dist.engine.progress import Progress, progress_display
@@ -42,8 +42,8 @@ def connect(
             engine.timings.clear()
         if settings.progress:
             stack.enter_context(compile_notice(progress, client))
-            if has_dashboard(settings):
-                progress.say(f"Dashboard: {client.dashboard_link}")
+            if link := watch.dashboard_link():
+                progress.say(f"Dashboard: {link}")
         yield engine
 
 

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -25,8 +26,9 @@ from gia_dist.settings import Settings
 
 LOOPBACK = "127.0.0.1"
 LEAST_MEMORY = 100_000_000
+UNSPILL_SECONDS = 1
 
-# In force only while the cluster starts.
+# For the clusters that we start. That of threads needs it only while it starts.
 CONFIG: dict[str, object] = {
     # It lasts as long as the process, through idle hours and a laptop's sleep.
     "distributed.scheduler.worker-ttl": None,
@@ -51,9 +53,17 @@ _lock = threading.Lock()
 def embedded_client(settings: Settings) -> Iterator[Client]:
     """A client of the embedded cluster, which stays up for the process's later jobs."""
     with _lock:
-        client = _client(os.getpid(), cores(settings), memory(settings), has_dashboard(settings))
-    with limits.held(cores(settings)):
-        yield client
+        client, worker = _cluster(
+            os.getpid(), cores(settings), memory(settings), has_dashboard(settings)
+        )
+    try:
+        with limits.held(cores(settings)):
+            yield client
+    finally:
+        # The process may exit at once, and must not leave spins that it spilled on the disk.
+        deadline = time.monotonic() + UNSPILL_SECONDS
+        while getattr(worker.data, "slow", None) and time.monotonic() < deadline:
+            time.sleep(0.01)
 
 
 def cores(settings: Settings) -> int:
@@ -86,7 +96,7 @@ def cannot_start(error: Exception) -> ClusterError:
 
 
 @cache
-def _client(pid: int, threads: int, memory_limit: int, dashboard: bool) -> Client:
+def _cluster(pid: int, threads: int, memory_limit: int, dashboard: bool) -> tuple[Client, Worker]:
     # Dask would name its in-process addresses after the route to a public host.
     global_manager._ip = global_manager._ip or LOOPBACK
     routes: dict[str, object] = {} if dashboard else {"distributed.scheduler.http.routes": []}
@@ -100,7 +110,7 @@ def _client(pid: int, threads: int, memory_limit: int, dashboard: bool) -> Clien
     streams = [*scheduler.client_comms.values(), *scheduler.stream_comms.values()]
     for stream in (client.scheduler_comm, worker.batched_stream, *streams):
         stream.interval = 0
-    return client
+    return client, worker
 
 
 async def _start(threads: int, memory_limit: int, dashboard: bool) -> tuple[Scheduler, Worker]:

@@ -7,7 +7,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker
+from distributed import Client, Future, KilledWorker, Scheduler
 
 from gia_dist.engine.versions import Versions
 from gia_dist.errors import ClusterError
@@ -42,6 +42,9 @@ class Watch:
         identity = self.run(self._ask("identity", n_workers=0)) or {}
         return identity.get("total_memory") or self.threads() * ASSUMED_MEMORY
 
+    def dashboard_link(self) -> str | None:
+        return self.client.dashboard_link if self.run(self._has_dashboard()) else None
+
     def require_client(self) -> None:
         if self.client.status in ("closing", "closed"):
             raise ClusterError("The connection to the Dask scheduler is closed.")
@@ -74,6 +77,12 @@ class Watch:
 
     async def task_states(self, keys: list[Any]) -> list[str | None]:
         return list((await self._ask("get_task_status", keys=keys) or {}).values())
+
+    async def _has_dashboard(self) -> bool:
+        with suppress(OSError):
+            async with asyncio.timeout(self.timeout):
+                return await self.client.run_on_scheduler(_serves_dashboard)
+        return False
 
     async def _ask(self, question: str, **details: Any) -> dict[Any, Any] | None:
         """The scheduler's answer, if it gives one in time."""
@@ -122,3 +131,8 @@ class Watch:
         if not self.in_process:
             await self._versions.compare(list(running), self.timeout)
         return None if running else "has had no running worker"
+
+
+def _serves_dashboard(dask_scheduler: Scheduler) -> bool:
+    """Every scheduler states a dashboard port, even one that has no Bokeh to draw it with."""
+    return bool(dask_scheduler.http_application.applications)

@@ -5,14 +5,16 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 
 from gia_dist.engine import connect
 from gia_dist.errors import SettingError
 from gia_dist.settings import Settings
-from tests.processes import environment, listening_hosts
+from tests.processes import environment, listening_hosts, wait_until
 
 # No `__main__` guard, on purpose.
 UNGUARDED = """
@@ -137,6 +139,15 @@ def test_with_one_worker_fan_out_still_runs_on_it():
     with connect(Settings(workers=1)) as engine:
         threads = engine.fan_out(lambda _: threading.current_thread().name, range(3))
     assert all(name.startswith("gia-dist worker") for name in threads)
+
+
+def test_past_its_memory_it_spills_goes_on_and_leaves_nothing_on_disk():
+    with connect(Settings(workers=1, memory="100MB")) as engine:
+        blocks = [engine.submit(np.ones, 4_000_000) for _ in range(3)]
+        assert engine.gather([engine.submit(np.sum, block) for block in blocks]) == [4e6] * 3
+        [scratch] = engine.client.run(lambda dask_worker: dask_worker.local_directory).values()
+        assert list(Path(scratch).glob("storage/*"))
+    wait_until(lambda: not list(Path(scratch).glob("storage/*")))
 
 
 @pytest.mark.parametrize("size", ["lots", "8", "-1GB", "nanGB", "infGB", ""])

@@ -2,6 +2,8 @@ import io
 import re
 import sys
 import time
+from importlib.util import find_spec
+from urllib.request import ProxyHandler, build_opener
 
 import numba
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from gia_dist.engine import connect, progress
 from gia_dist.engine.compiling import NOTICE
 from gia_dist.settings import Settings
+from tests.processes import wait_until
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*3[0-8][0-9;]*m")
 
@@ -65,3 +68,20 @@ def test_compiling_our_kernels_is_announced_once(client, capsys):
         assert NOTICE not in capsys.readouterr().err
         engine.fan_out(compile_in, ["gia_dist.jit"] * 2)
     assert capsys.readouterr().err.count(NOTICE) == 1
+
+
+def test_so_is_compiling_in_a_worker_process(capsys):
+    with connect(Settings(progress=True, workers=1), processes=1) as engine:
+        engine.fan_out(compile_in, ["gia_dist.jit"])
+        wait_until(lambda: NOTICE in capsys.readouterr().err)
+
+
+def test_the_dashboard_is_linked_when_there_is_one(capsys):
+    with connect(Settings(progress=True, workers=1)):
+        links = re.findall(
+            r"Dashboard: (http://(?:localhost|127.0.0.1):.*)", capsys.readouterr().err
+        )
+    assert len(links) == bool(find_spec("bokeh"))
+    for link in links:
+        with build_opener(ProxyHandler({})).open(link) as page:
+            assert b"bokeh" in page.read()

@@ -1,7 +1,7 @@
 """An LSTM on the balance curves themselves.
 
 The thesis fed its LSTM zero-padded balances, and it learnt nothing. This one reads the changes in
-the balance, scaled so that a jackpot does not drown them, and averages over the curve's true length.
+the balance, scaled so that a jackpot does not drown them, and averages over each curve's length.
 """
 
 import copy

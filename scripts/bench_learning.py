@@ -1,0 +1,99 @@
+"""The learning step against scikit-learn's, on one core each. Prints a Markdown table.
+
+The data are the features of two slot runs, one with the thesis's bug, as joined series.
+
+    python scripts/bench_learning.py [--spins N] [--calibrated-folds N]
+"""
+
+import argparse
+import time
+from functools import partial
+
+import numpy as np
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import roc_auc_score
+from threadpoolctl import threadpool_limits
+
+from gia_dist.engine import InlineEngine
+from gia_dist.games import play
+from gia_dist.jobs.describe import describe
+from gia_dist.ratio import FastExtraTreesClassifier
+from gia_dist.ratio.folds import POSITIVE
+from gia_dist.ratio.learning import Dataset, learn
+from gia_dist.ratio.quantise import encode, rank_edges
+from gia_dist.settings import Settings
+
+FOLDS = 10
+
+
+def cross_validated(estimator, matrix, roster, folds):
+    """The seconds of each fit, those of fitting and scoring in all, and the pooled AUC."""
+    scores, fits, start = np.zeros(len(matrix)), [], time.perf_counter()
+    for fold in range(folds):
+        held, before = roster.fold == fold, time.perf_counter()
+        estimator.fit(matrix[~held], roster.run[~held])
+        fits.append(time.perf_counter() - before)
+        scores[held] = estimator.predict_proba(matrix[held])[:, 1]
+    seconds, scored = time.perf_counter() - start, roster.fold < folds
+    return fits, seconds, roc_auc_score(roster.run[scored], scores[scored])
+
+
+def learning_step(engine, described, settings, folds=FOLDS):
+    """The seconds that `verify` spends on one case and its p-value, and the first folds' AUC."""
+    start = time.perf_counter()
+    codes = engine.submit(encode, described.matrix, engine.submit(rank_edges, described.matrix))
+    data = Dataset(described.roster, described.remote_roster, codes, [])
+    probability, labels = learn(engine, data, [POSITIVE], settings).cases[POSITIVE]
+    seconds, scored = time.perf_counter() - start, described.roster.fold < folds
+    return seconds, roc_auc_score(labels[scored], probability[scored])
+
+
+def row(name, ours, theirs, aucs=()):
+    cells = [f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.0f}x"]
+    print(f"| {name} | {' | '.join(cells)} | {' / '.join(f'{auc:.3f}' for auc in aucs)} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--spins", type=float, default=5e6, help="a run")
+    parser.add_argument(
+        "--calibrated-folds",
+        type=int,
+        choices=range(1, FOLDS + 1),
+        default=2,
+        help="folds on which CalibratedClassifierCV is run; its time is scaled to all ten",
+    )
+    options = parser.parse_args()
+
+    engine, settings = InlineEngine(), Settings(series="joined", folds=FOLDS, train_series=2**62)
+    slot = partial(play, "slot", int(options.spins), layout="thesis")
+    runs = [engine.submit(slot, 0), engine.submit(slot, 1, "thesis")]
+    described = describe(engine, runs, 10, settings)
+    matrix, roster = engine.gather([described.matrix])[0], described.roster
+
+    start = time.perf_counter()
+    FastExtraTreesClassifier(1).fit(matrix[::100], roster.run[::100]).predict(matrix[:1])
+    print(f"{len(matrix):,} series of {matrix.shape[1]} features; 200 trees; one core.")
+    print(f"Compiling or loading the kernels took {time.perf_counter() - start:.1f} s.\n")
+    print("| | ours | scikit-learn | speed-up | AUC, ours / scikit-learn |\n|---|---|---|---|---|")
+
+    forest = ExtraTreesClassifier(200, random_state=0)
+    ours = cross_validated(FastExtraTreesClassifier(200, 0), matrix, roster, FOLDS)
+    theirs = cross_validated(forest, matrix, roster, FOLDS)
+    row("one `fit` from floats", np.median(ours[0]), np.median(theirs[0]))
+    row("ten folds, a `fit` each", ours[1], theirs[1], (ours[2], theirs[2]))
+    seconds, auc = learning_step(engine, described, settings)
+    row("ten folds as `verify` runs them, with its p-value", seconds, theirs[1], (auc, theirs[2]))
+
+    folds = options.calibrated_folds
+    averaged = settings.updated({"calibration_folds": 5})
+    seconds, auc = learning_step(engine, described, averaged, folds)
+    _, peer, peer_auc = cross_validated(CalibratedClassifierCV(forest, cv=5), matrix, roster, folds)
+    name = f"the same, calibrated over five folds (peer's time and both AUCs from {folds} folds)"
+    row(name, seconds, peer * FOLDS / folds, (auc, peer_auc))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

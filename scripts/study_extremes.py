@@ -1,7 +1,8 @@
 """The figures of docs/outliers.md: detection on public data, and on simulated games.
 
 python scripts/study_extremes.py public --data FOLDER    the slides' five data sets
-python scripts/study_extremes.py unseen                  data that did not guide the design
+python scripts/study_extremes.py design                  other data that guided the design
+python scripts/study_extremes.py unseen                  data that did not
 python scripts/study_extremes.py games                   bugged sessions found
 python scripts/study_extremes.py alarms                  false alarms under harmless differences
 """
@@ -9,11 +10,13 @@ python scripts/study_extremes.py alarms                  false alarms under harm
 import argparse
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from in_memory import run_of
 from sklearn import datasets
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
@@ -21,13 +24,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
+from gia_dist.engine import InlineEngine
 from gia_dist.extremes import AngularMVSet, Damex, ExtremeDetector
-from gia_dist.extremes.sessions.conclusion import conclude, learn
-from gia_dist.extremes.sessions.tally import Tally
-from gia_dist.extremes.sessions.wording import Terms
 from gia_dist.games import bugged_sessions, play
-from gia_dist.results.outliers import Extremes
+from gia_dist.jobs.outliers import find_extremes
+from gia_dist.runs import sampled
 from gia_dist.runs.block import Block
+from gia_dist.settings import Settings
 
 Labelled = tuple[np.ndarray, np.ndarray]
 Aucs = dict[str, dict[str, list[float]]]
@@ -106,17 +109,17 @@ def auc(score: Callable[[np.ndarray], np.ndarray], test: Labelled) -> float:
     return roc_auc_score(labels[kept], -score(rows[kept]))
 
 
-def scores(train: np.ndarray, seed: int, angular: AngularMVSet | None = None) -> dict[str, Any]:
-    """With `angular`, the peers learn from the training extremes, as in the slides."""
-    angular, seen = (
-        (AngularMVSet().fit(train), train)
-        if angular is None
-        else (angular, train[angular.radius(train) >= angular.threshold_])
-    )
-    svm = make_pipeline(StandardScaler(), OneClassSVM()).fit(seen[:MOST_SVM_ROWS])
+def peers(train: np.ndarray, seed: int, suffix: str = "") -> dict[str, Any]:
+    svm = make_pipeline(StandardScaler(), OneClassSVM()).fit(train[:MOST_SVM_ROWS])
     return {
-        "one-class SVM": svm.score_samples,
-        "Isolation Forest": IsolationForest(random_state=seed).fit(seen).score_samples,
+        f"one-class SVM{suffix}": svm.score_samples,
+        f"Isolation Forest{suffix}": IsolationForest(random_state=seed).fit(train).score_samples,
+    }
+
+
+def ours(train: np.ndarray, seed: int) -> dict[str, Any]:
+    angular = AngularMVSet().fit(train)
+    return {
         "radius alone": lambda rows: -angular.radius(rows),
         "`AngularMVSet`": angular.score_samples,
         "`Damex`": Damex().fit(train).score_samples,
@@ -132,8 +135,9 @@ def study_public(folder: Path, repeats: int) -> None:
         for seed in range(repeats):
             train, (rows, labels) = halves(data, seed, clean=True)
             angular = AngularMVSet().fit(train)
-            extreme = angular.radius(rows) > angular.threshold_
-            for name, score in scores(train, seed, angular).items():
+            known, extreme = (angular.radius(part) > angular.threshold_ for part in (train, rows))
+            scores = peers(train, seed) | peers(train[known], seed, ", fitted to the extremes")
+            for name, score in (scores | ours(train, seed)).items():
                 aucs[name][title].append(auc(score, (rows[extreme], labels[extreme])))
     print_aucs("extreme test rows", aucs)
     study_whole(sets.items(), max(repeats // 4, 1))
@@ -145,31 +149,31 @@ def study_whole(sets: Iterable[tuple[str, Labelled]], repeats: int) -> None:
         for clean in (True, False):
             for seed in range(repeats):
                 train, test = halves(data, seed, clean)
-                for name, score in scores(train, seed).items():
+                for name, score in (peers(train, seed) | ours(train, seed)).items():
                     tables[clean][name][title].append(auc(score, test))
     print_aucs("all test rows, clean training", tables[True])
     print_aucs("all test rows, contaminated training", tables[False])
 
 
-def unseen_sets() -> Iterator[tuple[str, Labelled]]:
+def mixed(normal: np.ndarray, abnormal: np.ndarray, share: float) -> Labelled:
+    abnormal = np.random.default_rng(0).permutation(abnormal)[: int(share * len(normal))]
+    return np.vstack([normal, abnormal]), np.repeat([0, 1], [len(normal), len(abnormal)])
+
+
+def by_class(data: Labelled, abnormal: list[int], share: float) -> Labelled:
+    rows, classes = data
+    odd = np.isin(classes, abnormal)
+    return mixed(rows[~odd], rows[odd], share)
+
+
+def design_sets() -> Iterator[tuple[str, Labelled]]:
+    """With the five public sets, these guided the design of `ExtremeDetector`."""
     random = np.random.default_rng(0)
-
-    def mixed(normal: np.ndarray, abnormal: np.ndarray, share: float) -> Labelled:
-        abnormal = random.permutation(abnormal)[: int(share * len(normal))]
-        return np.vstack([normal, abnormal]), np.repeat([0, 1], [len(normal), len(abnormal)])
-
-    for title, load, abnormal, share in (
-        ("cancer", datasets.load_breast_cancer, [0], 0.1),
-        ("wine", datasets.load_wine, [0], 0.15),
-        ("digits", datasets.load_digits, [8, 9], 0.05),
-    ):
-        rows, classes = load(return_X_y=True)
-        odd = np.isin(classes, abnormal)
-        yield title, mixed(rows[~odd], rows[odd], share)
-
-    blobs, _ = datasets.make_blobs(
-        6000, 6, centers=5, cluster_std=[0.3, 0.5, 1, 1, 2], random_state=0
-    )
+    yield "cancer", by_class(datasets.load_breast_cancer(return_X_y=True), [0], 0.1)
+    yield "wine", by_class(datasets.load_wine(return_X_y=True), [0], 0.15)
+    yield "digits 8, 9", by_class(datasets.load_digits(return_X_y=True), [8, 9], 0.05)
+    widths = [0.3, 0.5, 1, 1, 2]
+    blobs, _ = datasets.make_blobs(6000, 6, centers=5, cluster_std=widths, random_state=0)
     yield "clusters", mixed(blobs, random.uniform(blobs.min(0), blobs.max(0), blobs.shape), 0.03)
     linked = random.standard_t(3, (6000, 2)) @ random.normal(size=(2, 8))
     linked += random.normal(0, 0.3, linked.shape)
@@ -177,36 +181,53 @@ def unseen_sets() -> Iterator[tuple[str, Labelled]]:
     noise = random.normal(size=(2, 6000, 30))
     noise[1, :, :3] += 3
     yield "3 of 30", mixed(noise[0], noise[1], 0.03)
-    rings, inner = datasets.make_circles((6000, 600), noise=0.08, factor=0.3, random_state=0)
-    yield "ring", mixed(rings[inner == 0], rings[inner == 1], 0.03)
+    rings = datasets.make_circles((6000, 600), noise=0.08, factor=0.3, random_state=0)
+    yield "ring", by_class(rings, [1], 0.03)
 
 
-def compare(baseline: Block, candidate: Block, layout: str = "rounds") -> Extremes:
-    """What `find_extremes` does, on one block a run."""
-    terms = Terms(10, False, False) if layout == "thesis" else Terms(1, True, False)
-    learnt = learn(baseline.take(np.argsort(baseline.hashes(0))), len(baseline), terms, 0)
-    tallies = Tally.of(baseline, learnt[0], 0, 0), Tally.of(candidate, learnt[0], 20, 0)
-    return conclude(learnt, *tallies, terms, alpha=0.01)
+def unseen_sets() -> Iterator[tuple[str, Labelled]]:
+    """These were first tried once the design was fixed."""
+    random = np.random.default_rng(1)
+    yield "iris", by_class(datasets.load_iris(return_X_y=True), [2], 0.15)
+    patients, progress = datasets.load_diabetes(return_X_y=True)
+    yield "diabetes", mixed(patients[progress < 150], patients[progress > 250], 0.1)
+    moons, _ = datasets.make_moons(6000, noise=0.07, random_state=1)
+    yield "moons", mixed(moons, random.uniform(moons.min(0), moons.max(0), moons.shape), 0.03)
+    amounts = random.lognormal(size=(2, 6000, 1)) * random.lognormal(0, 0.5, (2, 6000, 6))
+    amounts[1, :, 0] /= 20
+    yield "one too low", mixed(amounts[0], amounts[1], 0.03)
+    rates = random.gamma(1, 1, 12)
+    counts = [random.poisson(r, (6000, 12)) for r in (rates, random.permutation(rates))]
+    yield "counts", mixed(counts[0], counts[1], 0.03)
+    walks = random.normal(size=(2, 6000, 20)).cumsum(axis=2)
+    walks[1, np.arange(6000), random.integers(20, size=6000)] += 8
+    yield "spiked walks", mixed(walks[0], walks[1], 0.03)
+    classes = datasets.make_classification(
+        6000, 15, n_informative=8, n_clusters_per_class=3, flip_y=0, random_state=1
+    )
+    yield "classes", by_class(classes, [1], 0.05)
+
+
+def comparison(baseline: Block, candidate: Block, layout: str = "rounds") -> Callable[[], Any]:
+    """`find_extremes`, ready to be called as `verify` calls it."""
+    engine, settings = InlineEngine(), Settings()
+    runs = run_of(baseline, layout), run_of(candidate, layout)
+    (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
+    return partial(find_extremes, engine, *runs, sample, settings)
 
 
 def study_games(repeats: int) -> None:
-    rows = {}
+    rows, first = {}, np.arange(10_000)
     for layout in ("rounds", "thesis"):
         found, p_values = defaultdict(list), defaultdict(list)
         for trial in range(repeats):
             game, seed = GAMES[trial % len(GAMES)], 2 * trial + 1
             # Sessions of 1 to 1,000 spins: 10,000 of them, once the surplus is cut.
             setup = {"game": game, "spins": 5_200_000, "layout": layout}
-            baseline = play(seed=seed - 1, **setup).take(np.arange(10_000))
+            baseline = play(seed=seed - 1, **setup).take(first)
             for fault in ("stuck-reel", "dry-session"):
-                few, many = (
-                    compare(
-                        baseline,
-                        play(seed=seed, fault=f"{fault}={share}", **setup).take(np.arange(10_000)),
-                        layout,
-                    )
-                    for share in (0.001, 0.003)
-                )
+                runs = (play(seed=seed, fault=f"{fault}={size}", **setup) for size in (1e-3, 3e-3))
+                few, many = (comparison(baseline, run.take(first), layout)() for run in runs)
                 bugged = {str(session) for session in bugged_sessions(10_000, seed, 0.001)}
                 found[fault].append(sum(listed.session in bugged for listed in few.sessions))
                 p_values[fault].append(many.p_value)
@@ -230,7 +251,7 @@ def study_alarms(repeats: int) -> None:
             setup = usual | first
             other_seed = {} if setup.pop("twin", False) else {"seed": seed + 1}
             runs = play(**setup), play(**usual | second | other_seed)
-            p_values.append(compare(*runs, setup.get("layout", "rounds")).p_value)
+            p_values.append(comparison(*runs, setup.get("layout", "rounds"))().p_value)
         rows[difference] = {"trials": len(p_values)} | {
             f"p <= {level}": f"{np.mean(np.array(p_values) <= level):.1%}" for level in (0.1, 0.01)
         }
@@ -242,7 +263,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    repeats = {"public": 20, "unseen": 5, "games": 12, "alarms": 300}
+    repeats = {"public": 20, "design": 5, "unseen": 5, "games": 12, "alarms": 300}
     parser.add_argument("study", choices=repeats)
     parser.add_argument("--data", type=Path, help="the folder of shuttle.parquet and the others")
     parser.add_argument("--repeats", type=int, help=f"default: {repeats}")
@@ -251,6 +272,7 @@ def main() -> None:
         parser.error("the public study needs --data")
     studies: dict[str, Callable[[int], None]] = {
         "public": lambda repeats: study_public(options.data, repeats),
+        "design": lambda repeats: study_whole(design_sets(), repeats),
         "unseen": lambda repeats: study_whole(unseen_sets(), repeats),
         "games": study_games,
         "alarms": study_alarms,

@@ -18,15 +18,15 @@ from gia_dist.extremes.ranks import upward
 from gia_dist.runs.block import Floats
 
 _SAMPLE_ROWS = 4096
-_CROWD_ROWS = 512
-_CROWD_SHARE = 0.1
+_CROWD_ROWS = 256
+_CROWD_SHARE = 0.25
 _KNOWN_ORDINARY_ROWS = 1024
 _KNOWN_EXTREME_ROWS = 2048
 
-# A row can be no more remote than 1 in 33: beyond that, only novelty tells the normal extremes
+# A row can be no more remote than 1 in 20: beyond that, only novelty tells the normal extremes
 # from the abnormal ones. Novelty is discounted, as anomalies in the training data fool it.
-_COMMONEST_REMOTE = 0.03
-_NOVELTY_WEIGHT = 0.25
+_RAREST_REMOTE = 0.05
+_NOVELTY_WEIGHT = 0.1
 
 # Scikit-learn's trees work in single precision.
 _LARGEST_SIZE = 1e30
@@ -35,7 +35,7 @@ _LARGEST_SIZE = 1e30
 class ExtremeDetector(LevelSet):
     """Rank every row by how remote it is from the crowd, and the remote ones by how novel.
 
-    Remoteness joins an Isolation Forest and the distance to the nearest tenth of the data, and so
+    Remoteness joins an Isolation Forest and the distance to the nearest quarter of the data, and so
     withstands anomalies in the training rows. Novelty is the distance to the nearest few known
     rows, most of which are the training extremes: it is the angular score without the cells, and
     it passes an extreme of a kind that has been seen. Distances are in signed log ranks and log
@@ -91,7 +91,7 @@ class ExtremeDetector(LevelSet):
 
     def _combined(self, measures: list[Floats]) -> Floats:
         isolated, distant, novel = (r(m) for r, m in zip(self.rarities_, measures, strict=True))
-        remote = 1 / (1 / np.sqrt(isolated * distant) + _COMMONEST_REMOTE)
+        remote = 1 / (2 / (isolated + distant) + _RAREST_REMOTE)
         return -np.log(remote + _NOVELTY_WEIGHT * novel)
 
 

@@ -39,10 +39,11 @@ class Margins:
         return values.T
 
     def reach(self, rows: Floats, rank: float) -> NDArray[np.bool_]:
-        """Whether each row has a rank of at least this, which needs no search."""
+        """Whether each row has a rank of at least this (n + 1 at most), which needs no search."""
         ranks = (self.size + 1) / np.arange(self.size + 1, 0, -1)
         below = int(np.searchsorted(ranks, rank))
-        return (rows > (self.columns[:, below - 1] if below else -np.inf)).any(axis=1)
+        beyond = rows > (self.columns[:, below - 1] if below else -np.inf)
+        return np.count_nonzero(beyond, axis=1) > 0
 
     def excess(self, rows: Floats) -> Floats:
         """How far beyond the training maximum, where ranks saturate, in tail widths."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,7 @@ from gia_dist.extremes.mass_volume import MASSES, MassVolumeCurve, threshold
 from gia_dist.runs.block import Floats, Integers
 
 Score = Callable[[Floats], Floats]
-Scorer = str | BaseEstimator | Score
+Scorer: TypeAlias = str | BaseEstimator | Score
 
 # Kernel methods keep their training rows, and pay for each at every score.
 _MOST_KERNEL_ROWS = 5_000

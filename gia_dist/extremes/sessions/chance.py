@@ -35,6 +35,7 @@ class Oddity(IntEnum):
     HIT_STREAK = 8
     REPEAT_STREAK = 9
     HOT_SPELL = 10
+    LARGE_WINS = 11
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class StreakLaw:
 
 @dataclass(frozen=True)
 class PeakLaw:
-    """The tail of the largest step."""
+    """The tail of the largest steps."""
 
     values: Floats  # Distinct and rising.
     at_least: Floats  # The chance of each value or more, and last of more than all.
@@ -98,13 +99,17 @@ class PeakLaw:
         return cls(values, at_least / at_least[0], float(values[-1]), int(counts[-1]))
 
     def surprise(self, peak: Floats, steps: Floats) -> Floats:
-        size = abs(self.record) or 1.0
-        peak = peak - ROUNDING * size
-        chance = self.at_least[np.searchsorted(self.values, peak)]
         # A record that was met often is a ceiling, which is startling to pass. One met once is a
         # draw from a heavy tail, and passing it, as a fair jackpot does, is not.
-        beyond = np.maximum(peak - self.record, 0) / size
-        return np.log((1 + self.record_count * beyond) / (steps * chance))
+        beyond = np.maximum((peak - self.record) / (abs(self.record) or 1) - ROUNDING, 0)
+        return np.log((1 + self.record_count * beyond) / (steps * self._chance(peak)))
+
+    def surprise_of_three(self, third: Floats, steps: Floats) -> Floats:
+        triples = np.maximum(steps * (steps - 1) * (steps - 2) / 6, 1)
+        return -np.log(triples * self._chance(third) ** 3)
+
+    def _chance(self, step: Floats) -> Floats:
+        return self.at_least[np.searchsorted(self.values, step - ROUNDING * (1 + np.abs(step)))]
 
 
 @dataclass(frozen=True)
@@ -153,11 +158,12 @@ class Chance:
             self.wet.surprise(features.hit_streak, steps),
             self.repeat.surprise(features.repeat_streak, steps),
             features.heat - np.log1p(steps * self.yardstick.hit_rate),
+            self.win.surprise_of_three(features.third_step, steps),
         ]
         return np.maximum(columns, 0).T
 
 
-def _binned(values: Floats, counts: NDArray[np.integer]) -> tuple[Floats, Floats]:
+def _binned(values: Floats, counts: NDArray[np.integer]) -> tuple[Floats, NDArray]:
     """The mean and the count in each occupied bin."""
     bins = np.digitize(values, np.linspace(values[0], values[-1], _MEAN_BINS))
     weights, totals = np.bincount(bins, counts), np.bincount(bins, counts * values)

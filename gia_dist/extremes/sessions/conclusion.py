@@ -7,7 +7,6 @@ import numpy as np
 from gia_dist.extremes.sessions.balances import balance_curve, balance_range
 from gia_dist.extremes.sessions.chance import Oddity
 from gia_dist.extremes.sessions.excess import Excess, find_excess, levels
-from gia_dist.extremes.sessions.features import Features
 from gia_dist.extremes.sessions.model import LARGE, SessionModel, training_part
 from gia_dist.extremes.sessions.tally import Tally
 from gia_dist.extremes.sessions.wording import Portrait, Remark, Terms, Usual, listed
@@ -54,9 +53,7 @@ def conclude(
 ) -> Extremes:
     model, backdrop = learnt
     yardstick = model.chance.yardstick
-    usual = Usual(
-        backdrop.mean_step, yardstick.hit_above, yardstick.hit_rate, _one(baseline.records, 0)
-    )
+    usual = Usual(backdrop.mean_step, yardstick, baseline.records.take(0))
     features = yardstick.measure(candidate.top)
     rarities = model.for_listing().rarities(features)
     as_odd = np.cumsum(baseline.unseen[::-1])[::-1][levels(candidate.top_oddness)]
@@ -64,7 +61,7 @@ def conclude(
     sessions = []
     for i, session in enumerate(candidate.top.ids.to_pylist()):
         net = candidate.top.net[candidate.top.offsets[i] : candidate.top.offsets[i + 1]]
-        portrait = Portrait(net, int(candidate.top.starts[i]), _one(features, i), usual, terms)
+        portrait = Portrait(net, int(candidate.top.starts[i]), features.take(i), usual, terms)
         sessions.append(_session(session, portrait, rarities[i], float(rates[i])))
     excess = find_excess(baseline.tested, candidate.tested)
     return Extremes(
@@ -76,10 +73,6 @@ def conclude(
         volume=backdrop.volume,
         assumes_same_bets=baseline.bets_vary or candidate.bets_vary or not terms.in_stakes,
     )
-
-
-def _one(features: Features, session: int) -> Features:
-    return Features(*(feature[session] for feature in features))
 
 
 def _session(
@@ -95,19 +88,19 @@ def _session(
         steps * terms.step_spins,
         rate,
         {terms.feature(oddity): float(remark.value) for oddity, remark in remarks.items()},
-        _message(remarks, terms),
+        _message(remarks, portrait),
         *balance_curve(portrait.net, terms.step_spins),
     )
 
 
-def _message(remarks: dict[Oddity, Remark], terms: Terms) -> str:
+def _message(remarks: dict[Oddity, Remark], portrait: Portrait) -> str:
     if not remarks:
-        return f"Nothing in this {terms.unit} is extreme."
+        return f"Nothing in this {portrait.terms.unit} is extreme."
     if Oddity.LARGEST_WIN in remarks and set(remarks) <= _JACKPOT:
-        return (
-            f"It {remarks[Oddity.LARGEST_WIN].clause} and is otherwise ordinary: "
-            "a fair jackpot, if the game can pay that much."
-        )
+        fact = f"It {remarks[Oddity.LARGEST_WIN].clause} and is otherwise ordinary"
+        if portrait.features.best_step <= portrait.usual.records.best_step:
+            return f"{fact}: a normal extreme."
+        return f"{fact}: a fair jackpot, if the game can pay that much."
     clauses: list[str] = []
     told: set[Oddity] = set()
     for oddity, remark in remarks.items():

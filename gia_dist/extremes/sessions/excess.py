@@ -36,18 +36,19 @@ class Counts:
     """Sessions by stratum and level, where there are any."""
 
     cells: NDArray[np.uint64]  # The stratum times LEVELS, plus the level. Rising.
-    sessions: Floats
+    sessions: Integers
 
     @classmethod
     def of(cls, strata: NDArray[np.uint64], level: Integers) -> "Counts":
         cells = strata * np.uint64(LEVELS) + level.astype(np.uint64)
         cells, sessions = np.unique(cells, return_counts=True)
-        return cls(cells, sessions.astype(np.float64))
+        return cls(cells, sessions)
 
     @classmethod
     def merge(cls, parts: list["Counts"]) -> "Counts":
         cells, where = np.unique(np.concatenate([p.cells for p in parts]), return_inverse=True)
-        return cls(cells, np.bincount(where, np.concatenate([p.sessions for p in parts])))
+        sessions = np.bincount(where, np.concatenate([part.sessions for part in parts]))
+        return cls(cells, sessions.astype(np.int64))
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def find_excess(baseline: Counts, candidate: Counts) -> Excess | None:
     if not np.intersect1d(baseline.cells // LEVELS, candidate.cells // LEVELS).size:
         return None
     pooled = Counts.merge([baseline, candidate])
-    candidates = np.zeros(len(pooled.cells))
+    candidates = np.zeros_like(pooled.sessions)
     candidates[np.searchsorted(pooled.cells, candidate.cells)] = candidate.sessions
     strata, level = np.divmod(pooled.cells, np.uint64(LEVELS))
     chance = _so_far(strata, candidates) / _so_far(strata, pooled.sessions)
@@ -83,7 +84,7 @@ def find_excess(baseline: Counts, candidate: Counts) -> Excess | None:
     return Excess(float(p_value), LEVELS - 1 - best)
 
 
-def _so_far(strata: NDArray[np.uint64], counts: Floats) -> Floats:
+def _so_far(strata: NDArray[np.uint64], counts: Integers) -> Integers:
     """Running totals that start again in each stratum: the sessions at or below each level."""
     totals = np.cumsum(counts)
     return totals - (totals - counts)[np.searchsorted(strata, strata)]

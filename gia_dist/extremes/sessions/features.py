@@ -2,11 +2,11 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gia_dist.jit import kernel
+from gia_dist.jit import kernel_with
 from gia_dist.runs.block import Block, Floats, Integers
 
 # A win divided by its stake is not always exact.
@@ -16,27 +16,26 @@ ROUNDING = 1e-9
 _HOT_ODDS = 9.0
 
 
-class Features(NamedTuple):
-    """One value a session in each. Lengths and ends count steps."""
+Value = TypeVar("Value")
 
-    steps: Floats
-    capped_net: Floats  # With each win cut to the cap, so that one jackpot counts for little.
-    hits: Floats
-    best_step: Floats
-    worst_step: Floats
-    drawdown: Floats
-    dry_streak: Floats
-    dry_end: Floats
-    hit_streak: Floats
-    hit_end: Floats
-    repeat_streak: Floats
-    repeat_end: Floats
-    heat: Floats  # The largest log likelihood ratio of a hot spell (Page's CUSUM).
-    heat_steps: Floats
-    heat_end: Floats
 
-    def take(self, sessions: Integers) -> "Features":
-        return Features(*(feature[sessions] for feature in self))
+class Features(NamedTuple, Generic[Value]):
+    """Numbers for one session, or arrays for many. Streaks count steps."""
+
+    steps: Value
+    capped_net: Value  # With each win cut to the cap, so that one jackpot counts for little.
+    hits: Value
+    best_step: Value
+    third_step: Value  # The third best, which one jackpot cannot raise.
+    worst_step: Value
+    drawdown: Value
+    dry_streak: Value
+    hit_streak: Value
+    repeat_streak: Value
+    heat: Value  # The largest log likelihood ratio of a hot spell (Page's CUSUM).
+
+    def take(self, sessions: Integers | int) -> "Features":
+        return Features._make(np.asarray(feature)[sessions] for feature in self)
 
 
 _FEATURE_COUNT = len(Features._fields)
@@ -61,6 +60,11 @@ class Yardstick:
         hit_rate = (np.count_nonzero(net > hit_above) + 0.5) / (len(net) + 1)
         return cls(hit_above, hit_above if shows_spins else -math.inf, cap, float(hit_rate))
 
+    @property
+    def heat_by_hit(self) -> Floats:
+        """The log likelihood ratio of a hot spell, after a miss and after a hit."""
+        return np.log([1, _HOT_ODDS]) - math.log1p((_HOT_ODDS - 1) * self.hit_rate)
+
     def measure(self, block: Block) -> Features:
         return self.measure_twice(block.net, block.offsets, block.lengths)[1]
 
@@ -68,7 +72,6 @@ class Yardstick:
         self, net: Floats, offsets: Integers, first_steps: Integers
     ) -> tuple[Features, Features]:
         """The features of each unit's first so many steps, and of the whole unit."""
-        cooling = -math.log1p((_HOT_ODDS - 1) * self.hit_rate)
         features = np.empty((2, _FEATURE_COUNT, len(first_steps)))
         _measure(
             _read_only(net),
@@ -77,8 +80,7 @@ class Yardstick:
             self.hit_above,
             self.repeat_above,
             self.cap,
-            math.log(_HOT_ODDS),
-            cooling,
+            self.heat_by_hit,
             features,
         )
         return Features(*features[0]), Features(*features[1])
@@ -91,7 +93,8 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
-@kernel
+# Without NaNs to respect, min and max are single instructions.
+@kernel_with(fastmath={"nnan", "nsz"})
 def _measure(
     net: Floats,
     offsets: Integers,
@@ -99,46 +102,36 @@ def _measure(
     hit_above: float,
     repeat_above: float,
     cap: float,
-    warming: float,
-    cooling: float,
+    heat_by_hit: Floats,
     out: Floats,
 ) -> None:
     for unit in range(len(first_steps)):
         steps = net[offsets[unit] : offsets[unit + 1]]
         capped_net = fall = drawdown = heat = most_heat = 0.0
-        best = worst = previous = steps[0]
-        done = hits = dry = wet = repeats = warm = 0
-        most_dry = dry_end = most_wet = wet_end = most_repeats = repeat_end = 0
-        heat_steps = heat_end = 0
+        best = second = third = -math.inf
+        worst = previous = steps[0]
+        done = hits = dry = wet = repeats = most_dry = most_wet = most_repeats = 0
         for part in range(2):
             stop = len(steps) if part else first_steps[unit]
-            while done < stop:
-                step = steps[np.uint64(done)]
-                done += 1
+            for step in steps[done:stop]:
                 capped_net += min(step, cap)
+                third, second = max(third, min(second, step)), max(second, min(best, step))
                 best, worst = max(best, step), min(worst, step)
                 fall = max(fall - step, 0.0)
                 drawdown = max(drawdown, fall)
-                # Hits are coin tosses, so products stand in for branches. New records are rare.
-                hit = np.int64(step > hit_above)
+                # Hits are coin tosses, so masks stand in for branches.
+                hit = int(step > hit_above)
                 hits += hit
-                dry, wet = (dry + 1) * (1 - hit), (wet + 1) * hit
-                repeats = (repeats * (step == previous) + 1) * (step > repeat_above)
+                dry, wet = (dry + 1) & (hit - 1), (wet + 1) & -hit
+                repeats = (repeats & -int(step == previous)) + 1
+                repeats &= -int(step > repeat_above)
                 previous = step
-                heat = max(heat + (cooling + warming * hit), 0.0)
-                warm = (warm + 1) * (heat > 0)
-                if dry > most_dry:
-                    most_dry, dry_end = dry, done
-                if wet > most_wet:
-                    most_wet, wet_end = wet, done
-                if repeats > most_repeats:
-                    most_repeats, repeat_end = repeats, done
-                if heat > most_heat:
-                    most_heat, heat_steps, heat_end = heat, warm, done
+                heat = max(heat + heat_by_hit[hit], 0.0)
+                most_dry, most_wet = max(most_dry, dry), max(most_wet, wet)
+                most_repeats, most_heat = max(most_repeats, repeats), max(most_heat, heat)
+            done = stop
             features = out[part, :, unit]
             features[0], features[1], features[2] = done, capped_net, hits
-            features[3], features[4], features[5] = best, worst, drawdown
-            features[6], features[7] = most_dry, dry_end
-            features[8], features[9] = most_wet, wet_end
-            features[10], features[11] = most_repeats, repeat_end
-            features[12], features[13], features[14] = most_heat, heat_steps, heat_end
+            features[3], features[4], features[5], features[6] = best, third, worst, drawdown
+            features[7], features[8], features[9] = most_dry, most_wet, most_repeats
+            features[10] = most_heat

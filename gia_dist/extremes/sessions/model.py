@@ -1,4 +1,4 @@
-"""What the baseline's sessions look like: DAMEX on their ranked surprises."""
+"""What the baseline's sessions look like: the ranks of their surprises, and which go together."""
 
 import math
 from dataclasses import dataclass, replace
@@ -27,7 +27,10 @@ _VOLUME_POINTS = 4096
 
 @dataclass(frozen=True)
 class SessionModel:
-    """A session's oddness is log(r / mass): DAMEX's score, turned so that larger is odder."""
+    """A session's oddness is minus half the log of the slides' score, mass / r^2.
+
+    Its radius r is its largest rank, and the mass is that of its DAMEX face.
+    """
 
     chance: Chance
     margins: Margins
@@ -58,7 +61,7 @@ class SessionModel:
     def oddness(self, rarities: Floats) -> Floats:
         large = rarities >= LARGE
         mass = (self.faces.count(large) + 1) / (self.faces.counts.sum() + 1)
-        return rarities.max(axis=1) - np.log(mass) * large.any(axis=1)
+        return rarities.max(axis=1) - np.log(mass) / 2 * large.any(axis=1)
 
     def mass_volume(self, sessions: Block, seed: int) -> MassVolumeCurve:
         """Volumes are shares of the unit cube of ranks, in which log ranks are exponential."""
@@ -71,7 +74,7 @@ class SessionModel:
 def training_part(sample: Block, units: int) -> Block:
     """The first units of a sample that is sorted by hash, from a baseline of so many."""
     wanted = max(int(units * _TRAINING_SHARE), min(units // 2, _SMALL_TRAINING))
-    affordable = max(np.searchsorted(sample.offsets, _MOST_TRAINING_STEPS), _SMALL_TRAINING)
+    affordable = max(int(np.searchsorted(sample.offsets, _MOST_TRAINING_STEPS)), _SMALL_TRAINING)
     return sample.take(np.arange(min(wanted, affordable, _MOST_TRAINING, len(sample))))
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gia_dist.extremes.sessions.chance import Oddity
-from gia_dist.extremes.sessions.features import Features
+from gia_dist.extremes.sessions.features import Features, Yardstick
 from gia_dist.runs.block import Floats
 from gia_dist.runs.run import Run
 
@@ -38,15 +39,16 @@ class Terms:
     def name(self, session: str | None, start: int, steps: int) -> str:
         if session is not None and start == 0 and not self.stretches:
             return session
-        spins = self.span(start + steps, steps)
+        spins = self.span(start, start + steps)
         return spins if session is None else f"{session} ({spins})"
 
-    def span(self, end: float, steps: float) -> str:
-        first, last = (end - steps) * self.step_spins + 1, end * self.step_spins
+    def span(self, start: int, stop: int) -> str:
+        first, last = start * self.step_spins + 1, stop * self.step_spins
         return f"spin {last:,.0f}" if first == last else f"spins {first:,.0f} to {last:,.0f}"
 
     def amount(self, amount: float) -> str:
-        return f"{_figure(amount)} stakes" if self.in_stakes else _figure(amount)
+        unit = " stake" if amount == 1 else " stakes"
+        return _figure(amount) + (unit if self.in_stakes else "")
 
     def feature(self, oddity: Oddity) -> str:
         win, dry = ("win", "without a win") if self.shows_spins else ("gain", "of losses")
@@ -64,6 +66,7 @@ class Terms:
             Oddity.HIT_STREAK: f"longest run {wet}",
             Oddity.REPEAT_STREAK: "longest run of one result",
             Oddity.HOT_SPELL: "hot spell",
+            Oddity.LARGE_WINS: f"third largest {win}",
         }[oddity]
 
 
@@ -71,9 +74,8 @@ class Usual(NamedTuple):
     """The baseline's figures that a session is set against."""
 
     mean_step: float
-    hit_above: float
-    hit_rate: float
-    records: Features
+    yardstick: Yardstick
+    records: Features[float]
 
 
 class Remark(NamedTuple):
@@ -87,7 +89,7 @@ class Portrait:
 
     net: Floats
     start: int
-    features: Features  # Of numbers, not arrays.
+    features: Features[float]
     usual: Usual
     terms: Terms
 
@@ -104,7 +106,20 @@ class Portrait:
             Oddity.HIT_STREAK: self._hit_streak,
             Oddity.REPEAT_STREAK: self._repeat_streak,
             Oddity.HOT_SPELL: self._hot_spell,
+            Oddity.LARGE_WINS: self._large_wins,
         }[oddity]()
+
+    @property
+    def _hit(self) -> NDArray[np.bool_]:
+        return self.net > self.usual.yardstick.hit_above
+
+    @property
+    def _won(self) -> str:
+        return "won" if self.terms.shows_spins else "netted"
+
+    def _paid(self, net: float) -> float:
+        """A win is quoted with its stake, as in a pay table, where that is known."""
+        return net + self.terms.shows_spins
 
     def _return(self) -> Remark:
         own, usual = np.array([self.net.mean(), self.usual.mean_step]) / self.terms.step_spins
@@ -117,27 +132,32 @@ class Portrait:
         return Remark(rate, self._hits(rate, f"its {self._spins(len(self.net)):,.0f} spins"))
 
     def _hot_spell(self) -> Remark:
-        steps, end = int(self.features.heat_steps), int(self.features.heat_end)
-        rate = float(np.mean(self.net[end - steps : end] > self.usual.hit_above))
-        return Remark(self._spins(steps), self._hits(rate, self._span(end, steps)))
+        start, stop = _heaviest_span(self.usual.yardstick.heat_by_hit[self._hit.astype(int)])
+        rate = float(self._hit[start:stop].mean())
+        return Remark(self._spins(stop - start), self._hits(rate, self._span(start, stop)))
 
     def _hits(self, rate: float, spins: str) -> str:
         verb = "won" if self.terms.shows_spins else "avoided a loss"
         steps = "" if self.terms.step_spins == 1 else "the steps in "
-        return f"{verb} on {rate:.1%} of {steps}{spins} (baseline: {self.usual.hit_rate:.1%})"
+        usual = self.usual.yardstick.hit_rate
+        return f"{verb} on {rate:.1%} of {steps}{spins} (baseline: {usual:.1%})"
 
     def _largest_win(self) -> Remark:
-        staked = float(self.terms.shows_spins)
-        verb = "won" if self.terms.shows_spins else "gained"
-        own, record = self.features.best_step + staked, self.usual.records.best_step + staked
-        return self._peak(verb, own, record, int(self.net.argmax()))
+        own, record = self._paid(self.features.best_step), self._paid(self.usual.records.best_step)
+        return self._peak(self._won, own, record, int(self.net.argmax()))
+
+    def _large_wins(self) -> Remark:
+        steps = np.flatnonzero(self.net >= self.features.third_step)
+        least, span = self._paid(self.features.third_step), self._span(steps[0], steps[-1] + 1)
+        amount = self.terms.amount(least)
+        return Remark(least, f"{self._won} {amount} or more {len(steps):,} times in {span}")
 
     def _largest_loss(self) -> Remark:
         own, record = -self.features.worst_step, -self.usual.records.worst_step
         return self._peak("lost", own, record, int(self.net.argmin()))
 
     def _peak(self, verb: str, own: float, record: float, step: int) -> Remark:
-        clause = f"{verb} {self.terms.amount(own)} at {self._span(step + 1, 1)}"
+        clause = f"{verb} {self.terms.amount(own)} at {self._span(step, step + 1)}"
         return Remark(own, f"{clause} (baseline's record: {_figure(record)})")
 
     def _drawdown(self) -> Remark:
@@ -146,29 +166,41 @@ class Portrait:
 
     def _dry_streak(self) -> Remark:
         what = "had no win" if self.terms.shows_spins else "kept losing"
-        own, record = self.features, self.usual.records
-        return self._streak(what, own.dry_streak, own.dry_end, record.dry_streak)
+        return self._streak(what, *_longest_run(~self._hit), self.usual.records.dry_streak)
 
     def _hit_streak(self) -> Remark:
         what = "won every time" if self.terms.shows_spins else "had no losing step"
-        own, record = self.features, self.usual.records
-        return self._streak(what, own.hit_streak, own.hit_end, record.hit_streak)
+        return self._streak(what, *_longest_run(self._hit), self.usual.records.hit_streak)
 
     def _repeat_streak(self) -> Remark:
-        own, record = self.features, self.usual.records
-        what = f"netted exactly {self.terms.amount(self.net[int(own.repeat_end) - 1])} each time"
-        return self._streak(what, own.repeat_streak, own.repeat_end, record.repeat_streak)
+        starts = np.flatnonzero(np.diff(self.net, prepend=np.inf))
+        counted = self.net[starts] > self.usual.yardstick.repeat_above
+        start = int(starts[np.argmax(np.diff(starts, append=len(self.net)) * counted)])
+        what = f"{self._won} exactly {self.terms.amount(self._paid(self.net[start]))} each time"
+        stop = start + int(self.features.repeat_streak)
+        return self._streak(what, start, stop, self.usual.records.repeat_streak)
 
-    def _streak(self, what: str, steps: float, end: float, record: float) -> Remark:
-        spins = self._spins(steps)
-        facts = f"{self._span(end, steps)}; baseline's record: {self._spins(record):,.0f}"
+    def _streak(self, what: str, start: int, stop: int, record: float) -> Remark:
+        spins = self._spins(stop - start)
+        facts = f"{self._span(start, stop)}; baseline's record: {self._spins(record):,.0f}"
         return Remark(spins, f"{what} for {spins:,.0f} spins ({facts})")
 
     def _spins(self, steps: float) -> float:
         return steps * self.terms.step_spins
 
-    def _span(self, end: float, steps: float) -> str:
-        return self.terms.span(self.start + end, steps)
+    def _span(self, start: int, stop: int) -> str:
+        return self.terms.span(self.start + start, self.start + stop)
+
+
+def _heaviest_span(weights: NDArray) -> tuple[int, int]:
+    """The start and stop of the consecutive weights with the largest sum."""
+    sums = np.concatenate([[0], np.cumsum(weights)])
+    stop = int(np.argmax(sums - np.minimum.accumulate(sums)))
+    return int(np.argmin(sums[: stop + 1])), stop
+
+
+def _longest_run(inside: NDArray[np.bool_]) -> tuple[int, int]:
+    return _heaviest_span(np.where(inside, 1, -len(inside)))
 
 
 def listed(words: list[str]) -> str:

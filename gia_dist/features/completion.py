@@ -1,8 +1,7 @@
 """SoftImpute (Mazumder, Hastie and Tibshirani, 2010), worked from the Gram matrix.
 
-A round replaces the gaps of X by those of X f(X'X), where f(s**2) = max(0, 1 - shrinkage / s)
-shrinks each singular value s. X'X is small, is a sum over row blocks, and changes only through the
-gaps, so no round decomposes X or reads a complete row.
+A round replaces the gaps of X by those of X f(X'X), with f as in `shrinking`. X'X is small, is a
+sum over row blocks, and changes only through the gaps, so no round reads a complete row.
 """
 
 from collections import defaultdict
@@ -11,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gia_dist.features.compiling import summing, summing_inner
+from gia_dist.features.shrinking import shrunken_basis, shrunken_rows
 
 # fancyimpute's defaults.
 SHRINKAGE_DIVISOR = 50
@@ -61,29 +61,24 @@ def complete(
         return replace(completion, basis=basis * scales)
 
     gram = matrix.T @ matrix if gram is None else gram.copy()
-    basis, shrinkage = _shrunken(gram, shrinkage)
+    shrinkage = shrinkage or default_shrinkage(gram)
     columns = np.flatnonzero(gaps.any(axis=0))
     cells, tiles = _tiled_cells(gaps[:, columns], matrix.shape[1])
     steps = np.empty(len(cells))
+    weights_from = shrunken_rows(gram, columns, shrinkage)
     rounds, settled = 0, columns.size == 0
     while rounds < max_rounds and not settled:
-        weights = basis[columns] @ basis.T
+        weights = weights_from(gram)
         change = np.zeros_like(weights)
         size = _refill(matrix, cells, tiles, columns, weights, change, steps)
         gram[columns] += change
         gram[:, columns] += change.T
-        basis, _ = _shrunken(gram, shrinkage)
         rounds, settled = rounds + 1, steps @ steps <= tolerance**2 * size
-    return Completion(basis, shrinkage, rounds)
+    return Completion(shrunken_basis(gram, shrinkage), shrinkage, rounds)
 
 
-def _shrunken(gram: np.ndarray, shrinkage: float | None) -> tuple[np.ndarray, float]:
-    """A basis B with BB' = f(X'X), and the shrinkage that was used."""
-    squares, directions = np.linalg.eigh(gram)
-    sizes = np.sqrt(np.maximum(squares, 0.0))
-    shrinkage = shrinkage or float(sizes.max(initial=0.0)) / SHRINKAGE_DIVISOR
-    kept = sizes > shrinkage
-    return directions[:, kept] * np.sqrt(1 - shrinkage / sizes[kept]), shrinkage
+def default_shrinkage(gram: np.ndarray) -> float:
+    return float(np.sqrt(np.linalg.eigvalsh(gram).max(initial=0.0))) / SHRINKAGE_DIVISOR
 
 
 def _tiled_cells(gaps: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:

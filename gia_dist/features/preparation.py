@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gia_dist.errors import missing_extra
-from gia_dist.features.completion import SHRINKAGE_DIVISOR, Completion, complete
+from gia_dist.features.completion import Completion, complete, default_shrinkage
 from gia_dist.features.names import FEATURE_NAMES
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def _imputed(imputer: str, scaling: Scaling, *parts: Standardised) -> tuple[np.n
         from fancyimpute import SoftImpute
 
         # This is its own choice of shrinkage, which it would estimate with an unseeded generator.
-        shrinkage = np.linalg.norm(matrix, 2) / SHRINKAGE_DIVISOR
+        shrinkage = default_shrinkage(matrix.T @ matrix)
         solver = SoftImpute(shrinkage_value=shrinkage, verbose=False)
         matrix = solver.fit_transform(np.where(gaps, np.nan, matrix))
         # It cannot fill new rows, so the model for those is read off its result.

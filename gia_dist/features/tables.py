@@ -39,10 +39,10 @@ def kinds_of(container: Any, columns: Columns) -> list[Kind]:
     elif columns.kind is None:
         return _split(container, columns, {name: name for name in _values(container, columns)})
     else:
-        keys = [_column(container, columns.id), _column(container, columns.kind)]
-        names = container.groupby(keys, observed=True).size().index.unique(1)
-        groups = container.groupby(keys[1], observed=True)
-        parts = [(str(name), groups.get_group(name)) for name in names]
+        ids, _ = pd.factorize(_column(container, columns.id), sort=True)
+        codes, names = pd.factorize(_column(container, columns.kind), sort=True)
+        order = pd.unique(codes[np.lexsort([codes, ids])])
+        parts = [(str(names[code]), container[codes == code]) for code in order]
 
     kinds = []
     for name, frame in parts:
@@ -78,7 +78,8 @@ def _split(frame: pd.DataFrame, columns: Columns, sources: Mapping[Any, Any]) ->
     in_order = np.where(codes[1:] == codes[:-1], times[1:] >= times[:-1], codes[1:] > codes[:-1])
     order = slice(None) if in_order.all() else np.lexsort([times, codes])
     offsets = np.concatenate([[0], np.cumsum(np.bincount(codes))])
-    ids = pd.Index(ids, dtype=labels.dtype)
+    # From a list, so that tuples, which tsfresh's rolling makes, become a MultiIndex.
+    ids = pd.Index(list(ids) if labels.dtype == object else ids, dtype=labels.dtype)
     return [
         Kind(_checked_name(name), ids, _numbers(_column(frame, source)).iloc[order], offsets)
         for name, source in sources.items()

@@ -2,6 +2,7 @@
 
 A problem is a scratch matrix with one regressor a row and the target in the last row. Modified
 Gram-Schmidt solves it: the normal equations would lose a balance that drifts far from zero.
+Literal arguments are cast to int64, since numba would compile the callee again for each literal.
 """
 
 import math
@@ -78,7 +79,7 @@ def _solve(problem: np.ndarray, terms: int, points: int, factor: np.ndarray) -> 
     """The row that now holds the coefficients: of several equal fits, the shortest."""
     _orthogonalise(problem, terms + 1, points, factor)
     # Each dependent row gives a direction in which the fit stays the same; the target comes last.
-    found = 0
+    found = np.int64(0)
     for k in range(terms + 1):
         if k == terms or factor[k, k] == 0:
             weights = problem[found]
@@ -182,7 +183,7 @@ def _friedrich(
     """A cubic through the bins' mean changes, against their mean levels; highest power first."""
     terms = len(norms)
     for i in range(len(table)):
-        points = 0
+        points = np.int64(0)
         for place in range(DRIFT_BINS):
             count = bins[i, place, 0]
             if count:

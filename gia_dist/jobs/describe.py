@@ -53,8 +53,9 @@ def describe(
 
     size = BLOCK_SERIES[settings.features]
     extract: Callable[[Made, range], Any]
+    names: list[str] = []
     if settings.estimator == "lstm":
-        extract, names, transform = _curves, [], engine.submit(_padding, made)
+        extract, transform = _curves, engine.submit(_padding, made)
         curves = engine.submit(extract, made, range(roster.trainable))
         matrix = engine.submit(call, transform, curves)
     else:

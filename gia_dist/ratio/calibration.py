@@ -62,7 +62,8 @@ class _Sample:
     def masses(self, bins: NDArray[np.intp], count: int) -> tuple[Floats, Floats]:
         """The weight of class 0, and of class 1, in each bin."""
         zeros = np.bincount(bins, self.weights * ~self.labels, count)
-        return zeros.astype(np.float64), np.bincount(bins, self.weights * self.labels, count)
+        ones = np.bincount(bins, self.weights * self.labels, count)
+        return zeros.astype(np.float64), ones.astype(np.float64)
 
 
 def _sigmoid(sample: _Sample) -> Calibrator:

@@ -30,7 +30,9 @@ def train(
     inputs: NDArray[Any], rows: NDArray[np.int64], labels: Labels, settings: Settings, seed: int
 ) -> Scorer:
     """Train the settings' estimator on `inputs[rows]`, which for our forest are quantised."""
-    if settings.estimator == "extra-trees" and _has_both(labels):
+    if not _has_both(labels):
+        return Untrained()
+    if settings.estimator == "extra-trees":
         return grow_forest(inputs, rows, labels, _shape(settings), seed)
     return train_clone(estimator_for(settings), inputs[rows], labels, settings.calibration, seed)
 

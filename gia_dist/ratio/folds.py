@@ -47,13 +47,13 @@ class Roster:
         cls, run: Integers, fold: Integers, first: Integers, last: Integers, folds: int, cap: int
     ) -> "Roster":
         """For series that lie by run and then by fold. No model trains on more than `cap`."""
-        place, _ = _places(run, fold)
-        spare = place >= max(cap // (2 * (folds - 1)), 1)
-        # The cap is shared equally by runs and folds, but only when it must be.
-        spare &= max(np.isin(run, [BASELINE, other]).sum() for other in (CANDIDATE, CONTROL)) > cap
+        sizes = np.bincount(run, minlength=3)
+        capped = sizes[BASELINE] + max(sizes[CANDIDATE], sizes[CONTROL]) > cap
+        # Two runs and all folds but one share the cap equally.
+        spare = capped & (_places(run, fold)[0] >= max(cap // (2 * (folds - 1)), 1))
         order = np.argsort(spare, kind="stable")
-        columns = (column[order] for column in (run, fold, first, last))
-        return cls(order, *columns, trainable=int(np.sum(~spare)), folds=folds)
+        trainable = int(np.sum(~spare))
+        return cls(order, run[order], fold[order], first[order], last[order], trainable, folds)
 
     def __len__(self) -> int:
         return len(self.run)
@@ -73,7 +73,8 @@ class Roster:
             other = CANDIDATE if case == POSITIVE else CONTROL
             labels = np.where(self.run == BASELINE, 0, np.where(self.run == other, 1, ABSENT))
         else:
-            # Each fold's earlier sessions against its later ones, in their random order.
+            # Each fold's earlier sessions against its later ones, in their random order. Folds take
+            # turns with an odd one out.
             place, size = _places(self.run, self.fold, np.arange(len(self)) < self.trainable)
             labels = np.where(self.run == BASELINE, 2 * place + self.fold % 2 >= size, ABSENT)
         return np.where(self.fold < self.folds, labels, ABSENT)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gia_dist.ratio.growth import NOISE, WHOLE, Codes, Integers, Nodes, add_votes, grow_trees
 from gia_dist.ratio.lanes import LANES
+from gia_dist.ratio.quantise import for_kernel
 
 # A node's candidates are neighbours in one order of the columns. Keeping that order for the whole
 # forest would correlate its trees, and a new one costs about as much as two trees.
@@ -49,10 +50,10 @@ class Forest:
 
     def predict(self, codes: Codes) -> NDArray[np.float64]:
         """For each row, the mean over the trees of its leaf's share of class 1."""
-        codes = _writable(codes)
+        codes = for_kernel(codes)
         votes = np.zeros(len(codes), dtype=np.int64)
         for nodes, roots in self.groves:
-            add_votes(codes, _writable(nodes), _writable(roots), votes)
+            add_votes(codes, for_kernel(nodes), for_kernel(roots), votes)
         return votes / (WHOLE * sum(len(roots) - 1 for _, roots in self.groves))
 
 
@@ -68,7 +69,7 @@ def grow_forest(
     seeds = rng.integers(2**63, size=shape.n_estimators)
     panels = np.empty((math.ceil(width / LANES), len(rows), LANES), dtype=np.uint8)
     nodes = np.empty((min(TREES_AN_ORDER, len(seeds)) * 2 * len(rows), 2), dtype=np.int32)
-    codes, bootstrap = _writable(codes), bool(shape.bootstrap)
+    codes, bootstrap = for_kernel(codes), bool(shape.bootstrap)
 
     groves = []
     for start in range(0, len(seeds), TREES_AN_ORDER):
@@ -81,8 +82,3 @@ def grow_forest(
         )
         groves.append((nodes[: roots[-1]].copy(), roots))
     return Forest(groves)
-
-
-def _writable(array: NDArray) -> NDArray:
-    # numba would compile each kernel again for a read-only array, as Dask may deliver.
-    return np.require(array, requirements="CWE")

@@ -225,6 +225,6 @@ def add_votes(codes: Codes, nodes: Nodes, roots: Integers, votes: Integers) -> N
                     reached[walker] = child
                     walkers[kept, 0], walkers[kept, 1] = walker, child + (code > test & 255)
                     kept += np.uint64(child > 0)
-                walking = np.int64(kept)
+                walking = int(np.int64(kept))
             for i in range(len(chosen)):
                 votes[start + i] += ~reached[i]

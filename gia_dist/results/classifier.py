@@ -46,5 +46,5 @@ class Classification(Case):
     control_is_halves: bool
     separating: list[SeparatingFeature]
     notes: list[str]
-    folds: int = 10
+    folds: int | None = None
     tuned: dict[str, Any] = field(default_factory=dict)  # The settings that `tune` chose.

@@ -180,5 +180,17 @@ def test_figures_are_the_same_inline_on_threads_and_on_a_real_worker(engine, tmp
 
 
 def test_the_default_path_does_not_import_scikit_learn():
-    code = "import sys, gia_dist.jobs.classify; print({'sklearn', 'torch'} & set(sys.modules))"
+    # With so few sessions, some models are left with one class to train on.
+    code = """
+import sys
+from gia_dist.engine import InlineEngine
+from gia_dist.games import play
+from gia_dist.jobs.classify import classify
+from gia_dist.settings import Settings
+
+engine = InlineEngine()
+runs = [engine.submit(play, "slot", 10_000, seed) for seed in (1, 2)]
+assert classify(engine, *runs, None, 1, Settings())
+print({"sklearn", "scipy.stats", "torch"} & set(sys.modules))
+"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

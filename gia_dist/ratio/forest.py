@@ -11,8 +11,9 @@ from gia_dist.ratio.lanes import LANES
 from gia_dist.ratio.quantise import for_kernel
 
 # A node's candidates are neighbours in one order of the columns. Keeping that order for the whole
-# forest would correlate its trees, and a new one costs about as much as two trees.
-TREES_AN_ORDER = 25
+# forest would correlate its trees, and a new one costs about a tenth of a tree for each panel.
+TREES_A_PANEL = 2
+MOST_TREES_AN_ORDER = 25
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,13 @@ def grow_forest(
     noise = rng.integers(256, size=NOISE + LANES, dtype=np.uint8)
     seeds = rng.integers(2**63, size=shape.n_estimators)
     panels = np.empty((math.ceil(width / LANES), len(rows), LANES), dtype=np.uint8)
-    nodes = np.empty((min(TREES_AN_ORDER, len(seeds)) * 2 * len(rows), 2), dtype=np.int32)
+    together = min(TREES_A_PANEL * len(panels), MOST_TREES_AN_ORDER, len(seeds))
+    nodes = np.empty((together * 2 * len(rows), 2), dtype=np.int32)
     codes, bootstrap = for_kernel(codes), bool(shape.bootstrap)
 
     groves = []
-    for start in range(0, len(seeds), TREES_AN_ORDER):
-        batch = seeds[start : start + TREES_AN_ORDER]
+    for start in range(0, len(seeds), together):
+        batch = seeds[start : start + together]
         # Columns repeat to fill the last panel.
         columns = np.resize(rng.permutation(width), len(panels) * LANES)
         roots = np.zeros(len(batch) + 1, dtype=np.int64)

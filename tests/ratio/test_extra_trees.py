@@ -29,7 +29,7 @@ def noisy_classes(rows, columns, seed=0):
 def test_the_mean_auc_is_scikit_learns(shape):
     def auc(forest, seed):
         matrix, labels = noisy_classes(5000, 40, seed)
-        fitted = forest(100, random_state=seed, **shape).fit(matrix[:1000], labels[:1000])
+        fitted = forest(200, random_state=seed, **shape).fit(matrix[:1000], labels[:1000])
         return roc_auc_score(labels[1000:], fitted.predict_proba(matrix[1000:])[:, 1])
 
     ours, theirs = (

@@ -88,7 +88,8 @@ SUMS = {
     "20 sessions a side": ((20, 500), (20, 500), 0.0, 0.0),
     "20 sessions against 200": ((20, 500), (200, 500), 0.0, 0.0),
     "100 a side, with jackpots": ((100, 5000), (100, 5000), 1e-5, 0.0),
-    "30 against 150, with jackpots": ((30, 2000), (150, 8000), 5e-6, 0.0),
+    "20 against 200, with jackpots": ((20, 5000), (200, 5000), 1e-5, 0.0),
+    "30 short against 150 long, with jackpots": ((30, 2000), (150, 8000), 5e-6, 0.0),
     "30 long against 150 short, sessions unalike": ((30, 2000), (150, 50), 0.0, 0.3),
 }
 
@@ -103,7 +104,7 @@ def null_sums(case: str, draws: int, seed: int) -> np.ndarray:
         luck = spins * random.gamma(unalike**-2, unalike**2, spins.shape) if unalike else spins
         won = sum(size * random.poisson(rate * luck) for size, rate in ((2, 0.3), (100, 0.003)))
         arrays += [won + 1e5 * random.poisson(jackpot_rate * spins), spins]
-    return significance.unpaired(*arrays)
+    return significance.unpaired(*arrays, alike=runs[0][1] == runs[1][1])
 
 
 def far_tail(scale: float, mapper: Mapper) -> None:

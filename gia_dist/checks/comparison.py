@@ -19,6 +19,7 @@ from gia_dist.settings import Settings
 
 # A pattern this clear in both runs, among the hundreds tried, is part of the game.
 BY_DESIGN = 3.3
+ONE_DIRECTION = 1e-4
 
 
 def batteries(pair: Pair, by: str | None) -> list[Battery]:
@@ -33,15 +34,24 @@ class Comparison:
     batteries: list[Battery]
     evidence: list[Evidence]
 
-    def paired_evidence(self, differences: Differences) -> list[Evidence]:
+    def paired_evidence(self, differences: Differences, sign: Evidence) -> list[Evidence]:
         """The same tests, on the differences between twins."""
         twins = batteries(Pair(self.pair.plan, differences.tallies), self.set_up.settings.by)
-        found = []
+        found = [sign]
         for whole, paired in zip(self.batteries, twins, strict=True):
+            # Where twins differ in one direction, so does every context that they miss.
+            if whole.step_variance is not None and sign.p_value < ONE_DIRECTION:
+                continue
             share = (1 - SIGN_BUDGET) * CHECKS[whole.check][0]
             evidence = whole.evidence(paired.paired() / share)
             found += [replace(item, check="replay", shared=False) for item in evidence]
         return found
+
+    def paired_difference(self, differences: Differences) -> Estimate:
+        """The same as `difference`, with the smaller error that twins allow."""
+        before, after = (run.amount(kernels.MONEY_NET) for run in differences.tallies)
+        staked = self.pair.runs[0].amount(kernels.STAKED).sum() * self.pair.plan.step_spins
+        return replace(self.difference(), error=float(np.linalg.norm(after - before) / staked))
 
     def difference(self) -> Estimate:
         """The candidate's return less the baseline's."""
@@ -68,7 +78,8 @@ def compare(
 ) -> Comparison:
     """`adjusted` is the same pair within strata, where it has any."""
     tests = batteries(pair, settings.by)
-    p_values = [test.unpaired() for test in tests]
+    alike = players.alike and not settings.expect_rtp
+    p_values = [test.unpaired(alike) for test in tests]
     within = batteries(adjusted, settings.by) if adjusted.strata else tests
     if adjusted.strata:
         # Strata can mislead too: in a game with memory, a stake raised after a loss is no cause
@@ -90,4 +101,4 @@ def compare(
 def _has_memory(pair: Pair, tests: list[Battery]) -> bool:
     # Rounding ties each ten-spin step to its neighbours, which is no memory in the game.
     lasting = ("sessions",) if pair.plan.step_spins > 1 else ("sessions", "memory")
-    return any(test.shared(BY_DESIGN).any() for test in tests if test.check in lasting)
+    return any(test.shared_z.max() > BY_DESIGN for test in tests if test.check in lasting)

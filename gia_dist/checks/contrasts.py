@@ -73,7 +73,9 @@ def battery(
 
     budgets = np.outer(SCORE_WEIGHTS, budget * priors / priors.sum()).ravel()
     before, after = (_slopes(table, weights) for table in tables)
-    return Battery(check, before, after, budgets, explain, contrasts=True)
+    big_rate = np.mean(pair.rates(pair.scores[2:]))
+    variances = np.append(pair.plan.outcomes.spread**2, big_rate * (1 - big_rate))
+    return Battery(check, before, after, budgets, explain, np.repeat(variances, len(contrasts)))
 
 
 def _slopes(table: Floats, weights: Floats) -> Sums:
@@ -92,7 +94,7 @@ def _score(pair: Pair, score: int) -> tuple[str, float, float]:
     if score == 0:
         return level_name(pair), 0.0, 1.0
     if score == 1:
-        name = "the capped return" if plan.in_stakes else "the capped net amount a spin"
+        name = "the capped return" if plan.in_stakes else "the capped net result per spin"
         return name, float(plan.in_stakes), 1 / plan.step_spins
     return f"the rate of {big_wins(pair)}", 0.0, 1.0
 

@@ -94,9 +94,9 @@ def assess(
     known = math.isfinite(reach)
 
     def size(value: float) -> str:
-        return points(value) if support.in_stakes else f"{amount(abs(value), 2)} a spin"
+        return points(value) if support.in_stakes else f"{amount(abs(value), 2)} per spin"
 
-    what = "RTP" if support.in_stakes else "the net amount"
+    what = "RTP" if support.in_stakes else "the mean net result"
     bound = size(abs(difference.value) + reach) if known else "any amount"
     lack = None
     if support.units < FEWEST_UNITS:

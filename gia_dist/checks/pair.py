@@ -32,7 +32,7 @@ class Pair:
     def width(self) -> int:
         return self.runs[0].by_cell.shape[1]
 
-    @property
+    @cached_property
     def scores(self) -> Floats:
         """The combinations that give the contexts' three scores."""
         level, big = self.over_classes(
@@ -60,7 +60,11 @@ class Pair:
 
     def rates(self, combinations: Floats) -> list[Floats]:
         """Each run's plain mean a step."""
-        return [combinations @ run.by_cell.sum(axis=0) / run.steps.sum() for run in self.runs]
+        return [combinations @ means for means in self._means]
+
+    @cached_property
+    def _means(self) -> list[Floats]:
+        return [run.by_cell.sum(axis=0) / run.steps.sum() for run in self.runs]
 
     def sums(self, combinations: Floats) -> tuple[Sums, Sums]:
         """Each run's sums by group, less what the strata that its players chose explain."""

@@ -35,6 +35,10 @@ class Players:
         return self.stopping < CLEAR
 
     @property
+    def alike(self) -> bool:
+        return min(*self.mix, self.stopping) >= HINT
+
+    @property
     def may_bet_otherwise(self) -> bool:
         return min(self.mix[STAKES], self.mix[MODES]) < HINT
 

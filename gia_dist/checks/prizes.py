@@ -110,7 +110,7 @@ def _plot(pair: Pair, rates: list[Floats], labels: list[str], test: int) -> Plot
         )
         for name, rate, run in zip(RUN_NAMES, rates, pair.runs, strict=True)
     ]
-    y_label = "frequency, against the mean of both runs"
+    y_label = "relative frequency"
     return Plot(
         "How often each prize comes", "prize", y_label, [labels[i] for i in near], lines, True
     )

@@ -23,11 +23,11 @@ def _return(pair: Pair) -> Battery:
     def explain(test: int) -> Explanation:
         rates = shift + np.array(pair.rates(columns)).T / plan.step_spins
         plain, capped = (moved(before, after, write) for before, after in rates)
-        message = f"the net amount a spin {plain}"
+        message = f"the mean net result per spin {plain}"
         if plan.in_stakes:
             equal = " at equal stakes" if len(plan.stake_labels) > 1 else ""
             message = f"RTP{equal} {plain}, by {points(rates[0, 1] - rates[0, 0])}"
-        if test:
+        if test and capped != plain:
             message += f"; with the rarest wins capped, it {capped}"
         return message, _plot(pair, columns / plan.step_spins, ["all", "capped"], "return", shift)
 
@@ -47,7 +47,7 @@ def _hit_rate(pair: Pair) -> Battery:
 
 
 def level_name(pair: Pair) -> str:
-    return "the hit rate" if pair.plan.outcomes.by_hit else "the mean rank of results"
+    return "the hit rate" if pair.plan.outcomes.by_hit else "the results' mean percentile"
 
 
 def _volatility(pair: Pair) -> Battery:
@@ -55,12 +55,16 @@ def _volatility(pair: Pair) -> Battery:
 
     def explain(_: int) -> Explanation:
         before, after = (np.sqrt(rate[0] / pair.plan.step_spins) for rate in pair.rates(square))
-        whole = amounts(*(deviation(run, pair.plan) for run in pair.runs))
+        whole = [deviation(run, pair.plan) for run in pair.runs]
+        lines = [
+            Line(*line)
+            for line in zip(RUN_NAMES, ([whole[0], before], [whole[1], after]), strict=True)
+        ]
         change = moved(before, after, amounts)
         return (
             f"volatility changed: with the rarest wins capped, the deviation of a spin {change} "
-            f"({whole[0]} and {whole[1]} uncapped)"
-        ), None
+            f"({' and '.join(amounts(*whole))} uncapped)"
+        ), Plot("Volatility", "results", "deviation of a spin", ["all", "capped"], lines)
 
     return Battery("return", *pair.sums(square), np.array([0.2]), explain)
 

@@ -58,8 +58,8 @@ def lone_streaks(pair: Pair) -> str | None:
             scores.append(excess / np.sqrt(far[kernels.COUNT] * variance + excess / 3 + 1e-12))
         if max(scores) > BEYOND_CHANCE and min(scores) < BEYOND_CHANCE / 2:
             return (
-                f"a few of the {RUN_NAMES[np.argmax(scores)]}'s sessions win too {word} for chance, "
-                "but too few to tell a change from a rare feature"
+                f"a few of the {RUN_NAMES[np.argmax(scores)]}'s sessions win too {word} for "
+                "chance, but too few to tell a change from a rare feature"
             )
     return None
 

@@ -17,15 +17,23 @@ CENTRE = 1.5
 
 
 def unpaired(
-    baseline: Floats, baseline_exposure: Floats, candidate: Floats, candidate_exposure: Floats
+    baseline: Floats,
+    baseline_exposure: Floats,
+    candidate: Floats,
+    candidate_exposure: Floats,
+    alike: bool = False,
+    least_variance: Floats | None = None,
 ) -> Floats:
     """Two-sided p-values that sum / exposure is the same in both runs.
 
-    Each argument has a row for each statistic and a column for each group.
+    Each argument has a row for each statistic and a column for each group. Unless the runs were
+    played `alike`, one may be noisier for its exposure; allowing for that costs power.
+    `least_variance` is a floor under each statistic's variance for a unit of exposure.
     """
-    sums = np.concatenate([baseline, candidate], axis=1)
-    exposures = np.concatenate([baseline_exposure, candidate_exposure], axis=1)
-    return _unpaired(np.ascontiguousarray(sums), np.ascontiguousarray(exposures), baseline.shape[1])
+    sums = np.ascontiguousarray(np.hstack([baseline, candidate]))
+    exposures = np.ascontiguousarray(np.hstack([baseline_exposure, candidate_exposure]))
+    floors = np.zeros(len(sums)) if least_variance is None else least_variance
+    return _unpaired(sums, exposures, baseline.shape[1], alike, floors)
 
 
 def paired(differences: Floats) -> Floats:
@@ -36,7 +44,7 @@ def paired(differences: Floats) -> Floats:
 
 
 @kernel
-def _unpaired(sums: Floats, exposures: Floats, split: int) -> Floats:
+def _unpaired(sums: Floats, exposures: Floats, split: int, alike: bool, floors: Floats) -> Floats:
     p_values = np.ones(len(sums))
     residuals = np.empty(sums.shape[1])
     for row in range(len(sums)):
@@ -60,8 +68,9 @@ def _unpaired(sums: Floats, exposures: Floats, split: int) -> Floats:
             else:
                 apart += ((1 - share) * (values[group] - rate_after * exposure[group])) ** 2
         excess = (rate_after - rate) * after
-        # Longer sessions can make one run noisier for its exposure than the labels allow for.
-        p_values[row] = _two_sided(residuals, share, excess / math.sqrt(max(1.0, apart / pooled)))
+        floor = floors[row] * share * before
+        inflation = max(pooled, 0.0 if alike else apart, floor) / pooled
+        p_values[row] = _two_sided(residuals, share, excess / math.sqrt(inflation))
     return p_values
 
 

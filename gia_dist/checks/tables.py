@@ -30,7 +30,8 @@ def table_against_table(baseline: Table, candidate: Table) -> list[Evidence]:
     paid = rates * (values + 1)
     moved = moved[np.argsort(-np.abs(paid[1] - paid[0])[moved], kind="stable")[:NAMED]]
     found = [
-        _evidence(0.0, prize_name(values[at]), rates[:, at], paid[:, at]) for at in moved.tolist()
+        _evidence(0.0, prize_name(float(values[at])), rates[:, at], paid[:, at])
+        for at in moved.tolist()
     ]
     return found or [Evidence("prizes", 1.0, "")]
 

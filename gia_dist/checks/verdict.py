@@ -81,16 +81,20 @@ def _adjusted(evidence: Evidence, shares: Mapping[str, float]) -> float:
 
 def _findings(evidence: list[Evidence], shares: Mapping[str, float], alpha: float) -> list[Finding]:
     found: list[Finding] = []
+    told: set[object] = set()
     for item in sorted(evidence, key=lambda item: _adjusted(item, shares)):
         p_value = _adjusted(item, shares)
-        siblings = [finding.message for finding in found if finding.check == item.check]
-        if p_value < alpha and len(siblings) < MOST_FINDINGS and item.message not in siblings:
+        siblings = sum(finding.check == item.check for finding in found)
+        names = {item.message, item.totals or item.message}
+        if p_value < alpha and siblings < MOST_FINDINGS and not names & told:
+            told |= names
             found.append(Finding(item.check, p_value, item.message, item.plot))
     return found
 
 
 def _checks(grounds: Grounds, shares: Mapping[str, float], alpha: float) -> list[Check]:
     others = [*grounds.information, *(evidence for evidence, _ in grounds.doubtful)]
+    paired = any(evidence.check == "replay" for evidence in grounds.gating)
     checks = []
     for name, (_, subject) in CHECKS.items():
         gating = [evidence for evidence in grounds.gating if evidence.check == name]
@@ -98,7 +102,8 @@ def _checks(grounds: Grounds, shares: Mapping[str, float], alpha: float) -> list
         if own:
             best = min(own, key=lambda evidence: evidence.p_value)
             p_value = _adjusted(best, shares)
-            message = best.message if p_value < alpha else f"nothing found in {subject}"
+            unpaired = " without pairing" if paired and name != "replay" else ""
+            message = best.message if p_value < alpha else f"nothing found{unpaired} in {subject}"
             checks.append(Check(name, p_value, bool(gating), message))
         elif name in grounds.skipped:
             checks.append(Check(name, None, False, f"not checked: {grounds.skipped[name]}"))

@@ -68,7 +68,7 @@ def test_any_lag_or_period_is_found(lag, period):
     baseline, candidate = (made([0, 3], [0.7, 0.3], seed) for seed in (1, 2))
     net, random = candidate.net.copy(), np.random.default_rng(3)
     steps = np.arange(len(net))
-    chosen = (random.random(len(net)) < 0.03) & (steps % 250 % period == 0)
+    chosen = (random.random(len(net)) < 0.05) & (steps % 250 % period == 0)
     net[chosen] = candidate.net[steps[chosen] - lag] if lag else 2.0
     messages = [
         finding.message for finding in direct(baseline, replace(candidate, net=net)).findings

@@ -9,13 +9,14 @@ from gia_dist.checks.figures import Estimate, odd_rtp_notes
 from gia_dist.checks.margin import against_declared, assess, check_settings
 from gia_dist.checks.measures import Exact, joint_support
 from gia_dist.checks.pair import RUN_NAMES
-from gia_dist.checks.verdict import decide
+from gia_dist.checks.verdict import Decision, decide
+from gia_dist.checks.wording import moved
 from gia_dist.engine import Engine, connect
 from gia_dist.jobs import classify
 from gia_dist.jobs.verify.examination import Examination
 from gia_dist.jobs.verify.runs import examine_runs
 from gia_dist.jobs.verify.tables import examine_tables
-from gia_dist.results.verdict import Verification
+from gia_dist.results.verdict import RunFigures, Verification
 from gia_dist.runs import open_runs
 from gia_dist.settings import VERIFY, Settings
 
@@ -62,7 +63,7 @@ def judge(found: Examination, settings: Settings, timings: dict[str, float]) -> 
     figures = [run.figures(highest) for run in found.measured]
     odd = [note for pair in zip(figures, RUN_NAMES, strict=True) for note in odd_rtp_notes(*pair)]
     return Verification(
-        **vars(decision),
+        **vars(replace(decision, message=_headline(decision, found, figures))),
         alpha=settings.alpha,
         exact=isinstance(baseline, Exact) and isinstance(candidate, Exact),
         baseline=figures[0],
@@ -74,3 +75,13 @@ def judge(found: Examination, settings: Settings, timings: dict[str, float]) -> 
         settings=settings.to_dict(VERIFY),
         timings=timings,
     )
+
+
+def _headline(decision: Decision, found: Examination, figures: list[RunFigures]) -> str:
+    """One prize's cost can mislead, when others make up for it."""
+    check = decision.findings[0].check if decision.findings else None
+    before, after = (run.rtp for run in figures)
+    message = found.replay.message if found.replay and check == "replay" else decision.message
+    if check in ("prizes", "replay") and before and after and before != after:
+        message += f"; in all, RTP {moved(before, after)}"
+    return message

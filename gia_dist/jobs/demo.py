@@ -1,5 +1,6 @@
 """Simulate a slot before and after a bug, and verify it."""
 
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -9,17 +10,18 @@ from gia_dist.games.names import THESIS
 from gia_dist.games.recipe import Recipe
 from gia_dist.jobs.simulate import simulate_on
 from gia_dist.jobs.verify import verify_on
-from gia_dist.results.verdict import Verification
+from gia_dist.results.verdict import RunFigures, Verification
 from gia_dist.settings import VERIFY, Settings
 
 if TYPE_CHECKING:
     from distributed import Client
 
 SPINS = 1_000_000
+BUG = "The candidate is the same slot, with its bonus symbol showing 30% more often."
 
 
 def demo(*, client: "Client | None" = None, **options: Any) -> Verification:
-    """In the candidate, the bonus symbol shows 30% more often."""
+    """It takes the settings of `verify`. The two runs have independent seeds."""
     settings = Settings.parse(options, VERIFY)
     with TemporaryDirectory(prefix="gia-demo-") as folder, connect(settings, client) as engine:
         baseline, candidate = (
@@ -29,4 +31,15 @@ def demo(*, client: "Client | None" = None, **options: Any) -> Verification:
             for output, seed, fault in ((baseline, 0, None), (candidate, 1, THESIS)):
                 recipe = Recipe.parse("slot", settings.seed + seed, "rounds", fault, {})
                 simulate_on(engine, recipe, SPINS, output, settings)
-        return verify_on(engine, baseline, candidate, settings)
+        result = verify_on(engine, baseline, candidate, settings)
+    return replace(
+        result,
+        baseline=_named(result.baseline, "slot, before the bug"),
+        candidate=_named(result.candidate, "slot, after the bug"),
+        notes=[BUG, *result.notes],
+    )
+
+
+def _named(run: RunFigures, name: str) -> RunFigures:
+    # Its file is gone by the time anyone reads the result.
+    return replace(run, reading=replace(run.reading, source=name, fingerprint=None))

@@ -14,6 +14,7 @@ from gia_dist.extremes.sessions.model import FEWEST_SESSIONS, SessionModel
 from gia_dist.extremes.sessions.tally import Tally
 from gia_dist.extremes.sessions.wording import Terms
 from gia_dist.results.outliers import Extremes, Outliers
+from gia_dist.runs import open_runs, sampled
 from gia_dist.runs.block import Block
 from gia_dist.runs.run import Run
 from gia_dist.settings import OUTLIERS, Settings
@@ -23,11 +24,10 @@ def outliers(
     baseline: Any, candidate: Any, *, client: Client | None = None, **options: Any
 ) -> Outliers:
     """Learn what the baseline's sessions look like, and list the candidate's oddest."""
-    from gia_dist.runs import open_runs, sampled
-
     settings = Settings.parse(options, OUTLIERS)
     with connect(settings, client) as engine:
-        runs = open_runs(engine, [baseline, candidate], settings)
+        with engine.stage("reading"):
+            runs = open_runs(engine, [baseline, candidate], settings)
         if obstacle := _obstacle(runs[0], runs[1], settings):
             raise InputError(obstacle)
         with engine.stage("extremes"):
@@ -37,7 +37,7 @@ def outliers(
             baseline=runs[0].reading,
             candidate=runs[1].reading,
             extremes=extremes,
-            notes=[],
+            notes=_notes(extremes, settings),
             settings=settings.to_dict(OUTLIERS),
             timings=dict(engine.timings),
         )
@@ -62,6 +62,13 @@ def _obstacle(baseline: Run, candidate: Run, settings: Settings) -> str | None:
             f"{FEWEST_SESSIONS} are needed. Simulate more spins."
         )
     return None
+
+
+def _notes(extremes: Extremes, settings: Settings) -> list[str]:
+    if extremes.p_value is None or extremes.p_value > settings.alpha:
+        return []
+    habits = "stop and bet" if extremes.assumes_same_bets else "stop"
+    return [f"Players who {habits} differently can also cause an excess: `gia verify` checks that."]
 
 
 def _compare(

@@ -210,6 +210,15 @@ def test_too_few_sessions_give_nothing():
     assert compare(slot(1, sessions=39), slot(2)) is None
 
 
+def test_verify_gates_on_30_bugged_sessions(client):
+    runs = slot(1, None, 10_000, 50), slot(2, "stuck-reel=0.003", 10_000, 50)
+    result = gia_dist.verify(*map(frame_of, runs), client=client, trees=10)
+    check = next(check for check in result.checks if check.name == "extremes")
+    assert (result.verdict, check.gates) == ("changed", True)
+    assert check.p_value < 1e-4
+    assert all("high hit rate" in session.extreme for session in result.extremes.sessions)
+
+
 def test_the_job_refuses_too_few_spins(client):
     frames = (frame_of(slot(seed, sessions=3, length=5)) for seed in (1, 2))
     with pytest.raises(InputError, match="Simulate more spins"):

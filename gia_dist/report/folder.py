@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gia_dist.errors import GiaError, missing_extra
+from gia_dist.runs.sources import shown
 
 Location = str | os.PathLike[str]
 
@@ -28,8 +29,8 @@ class Folder:
         self._local = "file" in self._files.protocol
 
     def url(self, name: str) -> str:
-        """Where a file of this folder is, as the user would type it."""
-        return f"{self.location.rstrip('/')}/{name}"
+        """Where a file of this folder is, as the user would type it but for any password."""
+        return f"{shown(self.location).rstrip('/')}/{name}"
 
     def prepare(self) -> None:
         """Make the folder, and prove that it can be written."""
@@ -72,7 +73,8 @@ class Folder:
             if isinstance(error, ImportError) and self.location.startswith("s3://"):
                 raise missing_extra("An s3:// folder", "s3") from error
             reason = getattr(error, "strerror", None) or error
-            raise GiaError(f"Cannot {action} the folder {self.location}: {reason}.") from error
+            message = f"Cannot {action} the folder {self.location}: {reason}."
+            raise GiaError(shown(message)) from error
 
 
 def _replace(path: str, data: bytes) -> None:

@@ -50,6 +50,12 @@ def test_a_folder_that_cannot_be_written_is_refused(location):
         report.Folder(location).prepare()
 
 
+def test_a_password_in_a_url_is_not_repeated():
+    assert report.Folder("memory://me:secret@out").url("report.html") == "memory://out/report.html"
+    with pytest.raises(GiaError, match="folder nonsense://out:"):
+        report.Folder("nonsense://me:secret@out")
+
+
 def sweep_rows(result, folder):
     report.write(result, folder)
     return list(csv.DictReader((folder / "sweep.csv").read_text().splitlines()))

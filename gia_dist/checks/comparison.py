@@ -9,7 +9,7 @@ from gia_dist.checks import memory, position, prizes, returns, sessions, stake
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Battery, Evidence
 from gia_dist.checks.figures import Estimate, net_rate
-from gia_dist.checks.hidden_stakes import gains_moved
+from gia_dist.checks.hidden import Hidden, gains_moved
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.players import CLEAR, Players
 from gia_dist.checks.replay import SIGN_BUDGET, Differences
@@ -74,7 +74,7 @@ class Comparison:
 
 
 def compare(
-    pair: Pair, adjusted: Pair, players: Players, hidden_stakes: bool, settings: Settings
+    pair: Pair, adjusted: Pair, players: Players, hidden: Hidden, settings: Settings
 ) -> Comparison:
     """`adjusted` is the same pair within strata, where it has any."""
     tests = batteries(pair, settings.by)
@@ -89,12 +89,12 @@ def compare(
         ]
     repeats = [sessions.repeats(run) for run in pair.runs]
     memories = _has_memory(pair, within), _has_memory(pair, tests)
-    set_up = SetUp(pair, players, settings, hidden_stakes, *memories, repeats)
+    set_up = SetUp(pair, players, settings, hidden, *memories, repeats)
 
     evidence = [e for test, p in zip(tests, p_values, strict=True) for e in test.evidence(p)]
     evidence.append(sessions.repeated_streams(*repeats))
-    if (hidden_stakes or set_up.maybe_hidden_stops) and not set_up.game_follows_play:
-        evidence.append(gains_moved(pair, hidden_stakes, set_up.maybe_hidden_stops))
+    if (hidden.stakes or set_up.maybe_hidden_stops) and not set_up.game_follows_play:
+        evidence.append(gains_moved(pair, hidden.stakes, set_up.maybe_hidden_stops))
     return Comparison(pair, set_up, tests, evidence)
 
 

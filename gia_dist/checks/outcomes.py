@@ -91,7 +91,7 @@ def choose_outcomes(nets: list[Floats], single_spins: bool) -> Outcomes:
     if single_spins:
         thresholds = np.union1d(thresholds, BUCKETS - 1)
     lost = just_above(np.array(-1.0))
-    by_hit = single_spins and 0 < share[values > lost].sum() < 0.9
+    by_hit = single_spins and (0 < share[values > lost].sum() < 0.9 or cut(0.5) == -1)
     # The hit rate has its own test, which these would only repeat.
     repeats = int(by_hit and values[0] == -1)
     prizes, weights = _prizes_to_test(values[repeats:], counts[:, repeats:])

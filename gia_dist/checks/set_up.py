@@ -6,9 +6,11 @@ import numpy as np
 
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Evidence
+from gia_dist.checks.hidden import Hidden
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.players import CLEAR, HINT, LENGTHS, MODES, STAKES, Players, unmatched
 from gia_dist.checks.sessions import Repeats
+from gia_dist.checks.verdict import FOLLOWS_PAY_TABLE
 from gia_dist.checks.wording import amount, amounts
 from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
@@ -25,7 +27,7 @@ class SetUp:
     pair: Pair
     players: Players
     settings: Settings
-    hidden_stakes: bool  # The layout has no stakes, and they may not be the same.
+    hidden: Hidden
     game_has_memory: bool  # In both runs, so by design.
     seems_to_have_memory: bool  # The same, before the stakes are allowed for.
     repeats: list[Repeats]
@@ -53,7 +55,7 @@ class SetUp:
                 f"the candidate's wins are about {amount(factor)} times the baseline's, so the "
                 "runs may be in different units"
             )
-        if self.hidden_stakes:
+        if self.hidden.stakes:
             return (
                 "the size of the losses points to other stakes or units, which this layout cannot "
                 "tell from a change in the game (if every stake is the same, give it with --stake)"
@@ -78,11 +80,13 @@ class SetUp:
         """Why the set-up, rather than the game, could be behind this evidence."""
         if evidence.robust:
             return None
+        if evidence.check in FOLLOWS_PAY_TABLE and self._rounded_otherwise:
+            return "they were played at other stakes, where wins round to other whole coins"
         if evidence.check == "replay":
             # Twins are compared on the spins that both played, so only their stakes matter.
             if {STAKES, MODES} & set(self.players.confounded(CLEAR)):
                 return "the game depends on the stake or mode, and the runs' players chose others"
-            return self.spoiler if self.hidden_stakes or _unit_factor(self.pair) else None
+            return self.spoiler if self.hidden.stakes or _unit_factor(self.pair) else None
         if self.spoiler or self.maybe_hidden_stops:
             return self.spoiler or HIDDEN_STOPS
         if (
@@ -104,6 +108,12 @@ class SetUp:
         if by_design and self.settings.expect_rtp:
             return "both runs show such a pattern, and a new pay table can change its strength"
         return None
+
+    @property
+    def _rounded_otherwise(self) -> bool:
+        """Stakes that both runs played are compared within their levels; others cannot be."""
+        apart = self.players.differ(STAKES) and STAKES not in self.players.confounded(HINT)
+        return self.hidden.rounding and apart and unmatched(self.pair, STAKES)
 
     @property
     def _played_otherwise(self) -> bool:

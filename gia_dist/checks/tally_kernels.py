@@ -239,7 +239,8 @@ def find_phrases(
             outcome = classes[step]
             if steps or step == offsets[unit] or tier[outcome] == 2:
                 digest = (digest ^ (digest >> np.uint64(29)) ^ np.uint64(outcome)) * _ODD
-                bits += surprise[outcome]
+                # A session that never wins is odd, but is no copy of another such.
+                bits += surprise[outcome] * (steps == 0 or outcome != classes[step - 1])
                 steps += 1
                 if bits >= PHRASE_BITS and steps >= PHRASE_STEPS:
                     hashes[found], units[found] = digest, unit

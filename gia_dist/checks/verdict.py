@@ -20,6 +20,7 @@ CHECKS = {
     "extremes": (0.08, "the number of abnormal sessions"),
     "replay": (1.00, "the direction of the spins that differ"),
 }
+FOLLOWS_PAY_TABLE = ("return", "prizes", "classifier", "extremes", "replay")
 MOST_FINDINGS = 3
 
 

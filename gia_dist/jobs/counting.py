@@ -7,7 +7,7 @@ from distributed import Future
 
 from gia_dist.checks import replay
 from gia_dist.checks.comparison import Comparison, compare
-from gia_dist.checks.hidden_stakes import stakes_may_differ
+from gia_dist.checks.hidden import Hidden, find_hidden
 from gia_dist.checks.measures import Exact, Measured, Tallied
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.plan import Plan, make_plan
@@ -29,7 +29,7 @@ class FirstLook:
     """What the samples say."""
 
     plan: Plan
-    hidden_stakes: bool
+    hidden: Hidden
     pairing: replay.Pairing | None
 
 
@@ -46,9 +46,9 @@ def _look(steps: int, step_spins: int, in_stakes: bool, seed: int, *blocks: Bloc
     samples = list(blocks)
     plan = make_plan(samples, steps, step_spins, in_stakes, seed)
     if len(samples) == 1:
-        return FirstLook(plan, False, None)
-    hidden_stakes = not in_stakes and stakes_may_differ(samples)
-    return FirstLook(plan, hidden_stakes, replay.recognise(samples[0], samples[1], plan))
+        return FirstLook(plan, Hidden(False, False), None)
+    hidden = find_hidden(samples, in_stakes)
+    return FirstLook(plan, hidden, replay.recognise(samples[0], samples[1], plan))
 
 
 def _whole(plan: Plan) -> object:
@@ -86,7 +86,7 @@ def compare_runs(
         plan = replace(look.plan, cell_scores=adjusted.cell_scores())
         before, after = tally_runs(engine, runs, plan)
         adjusted = Pair(plan, (before, after), adjusted.strata)
-    return compare(pair, adjusted, players, look.hidden_stakes, settings)
+    return compare(pair, adjusted, players, look.hidden, settings)
 
 
 def compare_twins(

@@ -166,3 +166,21 @@ def test_an_intended_change_passes_but_not_a_fault_beside_it():
     assert direct(baseline, candidate, expect_rtp=rtp + 0.03).findings[0].check == "return"
     with_fault = cheaper(play("dice", 1_000_000, 2, "hot-cold"))
     assert direct(baseline, with_fault, expect_rtp=rtp).findings[0].check == "memory"
+
+
+@pytest.mark.parametrize("game", ["slot", "roulette"])
+def test_new_prize_odds_are_not_taken_for_memory(game):
+    result = direct(play(game, 2_000_000, 3), play(game, 2_000_000, 5, "thesis"))
+    assert {finding.check for finding in result.findings} == {"return", "prizes"}
+
+
+@pytest.mark.parametrize(
+    ("stakes", "verdict"), [([0.1], "inconclusive"), ([0.1, 1], "inconclusive"), ([2], "unchanged")]
+)
+def test_wins_rounded_to_cents_at_another_stake_are_no_change(stakes, verdict):
+    def run(seed, stakes):
+        stake = np.repeat(np.resize(stakes, 2000).astype(float), 250)
+        block = made([0, 0.25, 2.35], [0.4, 0.22, 0.38], seed, stake=stake)
+        return replace(block, net=np.round((block.net + 1) * stake, 2) / stake - 1)
+
+    assert direct(run(1, [1]), run(2, stakes)).verdict == verdict

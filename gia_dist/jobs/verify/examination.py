@@ -9,9 +9,6 @@ from gia_dist.results.classifier import Classification
 from gia_dist.results.outliers import Extremes
 from gia_dist.results.verdict import Replay
 
-# What a new pay table changes, so that `expect_rtp` makes information of it.
-FOLLOWS_PAY_TABLE = ("return", "prizes", "classifier", "extremes", "replay")
-
 
 @dataclass(frozen=True)
 class Examination:

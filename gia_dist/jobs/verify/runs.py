@@ -12,12 +12,12 @@ from gia_dist.checks.margin import FEWEST_WINS
 from gia_dist.checks.measures import Measured, Tallied
 from gia_dist.checks.sessions import lone_streaks
 from gia_dist.checks.set_up import SetUp
-from gia_dist.checks.verdict import Grounds
+from gia_dist.checks.verdict import FOLLOWS_PAY_TABLE, Grounds
 from gia_dist.engine import Engine
 from gia_dist.jobs.classify import classify
 from gia_dist.jobs.counting import compare_runs, compare_twins, first_look, start_samples
 from gia_dist.jobs.outliers import find_extremes
-from gia_dist.jobs.verify.examination import FOLLOWS_PAY_TABLE, Examination
+from gia_dist.jobs.verify.examination import Examination
 from gia_dist.results.classifier import Classification
 from gia_dist.results.outliers import Extremes
 from gia_dist.runs.run import Run

@@ -1,4 +1,6 @@
-"""What can still be said when a layout hides the stakes, or the ends of sessions."""
+"""What can still be said when a layout hides the stakes, rounds the wins or drops spins."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,12 +14,25 @@ from gia_dist.runs.block import Block, Floats
 # The worst losses are set by the stake, and a change in the game hardly moves them.
 WORST_SHARE = 0.005
 OTHER_SCALE = 1.12
+LOOKED_AT = 20_000
 ROUNDING = 10
 OTHER_FLOW = 1.2
 STEADY_SESSIONS = 0.25
 
 
-def stakes_may_differ(samples: list[Block]) -> bool:
+@dataclass(frozen=True)
+class Hidden:
+    """What the runs may differ in, although their files do not say so."""
+
+    stakes: bool
+    rounding: bool
+
+
+def find_hidden(samples: list[Block], in_stakes: bool) -> Hidden:
+    return Hidden(not in_stakes and _stakes_may_differ(samples), _rounding_differs(samples))
+
+
+def _stakes_may_differ(samples: list[Block]) -> bool:
     """For runs in money: whether the size of their losses points to another mix of stakes."""
     share = min(max(WORST_SHARE, 40 / min(len(sample.net) for sample in samples)), 1.0)
     worst = [_worst_losses(sample.net, share) for sample in samples]
@@ -25,7 +40,7 @@ def stakes_may_differ(samples: list[Block]) -> bool:
         return False
     if max(worst) > OTHER_SCALE * min(worst):
         return True
-    if max(worst) <= ROUNDING:
+    if max(worst) < 1.5 * ROUNDING:
         # Rounding hides the size of such small losses; a stake then scales gains and losses alike.
         flows = [[np.maximum(sign * run.net, 0).mean() for sign in (1, -1)] for run in samples]
         before, after = np.array(flows)
@@ -35,6 +50,22 @@ def stakes_may_differ(samples: list[Block]) -> bool:
     halves = [_losses_by_half(sample) for sample in samples]
     arrays = [part.sum(axis=1)[None] for run in halves for part in run]
     return any(map(_stakes_vary, halves)) and bool(significance.unpaired(*arrays)[0] < 0.02)
+
+
+def _rounding_differs(samples: list[Block]) -> bool:
+    """Whether one run's prizes could not be paid in whole coins at the other's lowest stake."""
+    for own, other in (samples, samples[::-1]):
+        if own.stake is None:
+            continue
+        paid = (own.net[:LOOKED_AT] + 1) * own.stake[:LOOKED_AT]
+        coin = next((coin for coin in (1, 0.01) if _whole(paid / coin)), None)
+        if coin and not _whole((other.net[:LOOKED_AT] + 1) * own.stake.min() / coin):
+            return True
+    return False
+
+
+def _whole(values: Floats) -> bool:
+    return np.allclose(values, values.round(), rtol=1e-6, atol=1e-6)
 
 
 def _worst_losses(net: Floats, share: float) -> float:

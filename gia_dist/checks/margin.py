@@ -100,9 +100,9 @@ def assess(
     bound = size(abs(difference.value) + reach) if known else "any amount"
     lack = None
     if support.units < FEWEST_UNITS:
-        lack = f"there are too few independent units: {support.units:.0f}, where {FEWEST_UNITS} are needed"
+        lack = f"too few independent units: {support.units:.0f}, where {FEWEST_UNITS} are needed"
     elif support.wins < FEWEST_WINS:
-        lack = f"there are too few wins: {support.wins:.0f}, where {FEWEST_WINS} are needed"
+        lack = f"too few wins: {support.wins:.0f}, where {FEWEST_WINS} are needed"
     elif not abs(difference.value) + reach <= margin:
         lack = f"{what} could be off by {bound}, and the margin is {size(margin)}"
 

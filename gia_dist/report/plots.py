@@ -186,7 +186,8 @@ def _balance(session: AbnormalSession, usual: BalanceRange) -> Chart:
     spins, low, high = usual.spins[:reach], usual.low[:reach], usual.high[:reach]
     x = axes.linear("Spins", [0, *session.curve_spins, *spins], steps=4)
     y = axes.linear("Balance", [0, *session.curve_balance, *low, *high], steps=4)
-    chart = Chart(shortened(printable(session.session), 36), x, y, (THIRD[0], 200))
+    name = shortened(printable(session.session), 28)
+    chart = Chart(name if name.startswith("spins ") else f"Session {name}", x, y, (THIRD[0], 200))
     chart.band(spins, low, high, "baseline", "98% of baseline")
     chart.line(spins, usual.median, "thin baseline")
     chart.line(session.curve_spins, session.curve_balance, "candidate", "This session")

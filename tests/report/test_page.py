@@ -49,7 +49,7 @@ def test_a_verification_tells_its_story_in_order():
         "Density of the log ratio",
         "ROC curve",
         "net__maximum higher 0.640",
-        "007 98% of baseline",
+        "Session 007 98% of baseline",
         "Mass-volume curve",
         "before-3fa9",
         "seed 7",

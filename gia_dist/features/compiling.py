@@ -1,5 +1,7 @@
 """How this package's kernels are compiled."""
 
+import numpy as np
+
 from gia_dist.jit import kernel_with
 
 # Scratch arrays are passed in, so slices need no reference counts, which cost more than the
@@ -15,3 +17,6 @@ summing = kernel_with(**_BATCH, fastmath=_REORDERED)
 # Only other kernels can call these.
 exact_inner = kernel_with(**_INNER, fastmath=False)
 summing_inner = kernel_with(**_INNER, fastmath=_REORDERED)
+
+# numba compiles a callee again for each literal argument, so callers cast those to NumPy's types.
+Count = int | np.int64

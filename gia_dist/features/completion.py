@@ -73,7 +73,7 @@ def complete(
         size = _refill(matrix, cells, tiles, columns, weights, change, steps)
         gram[columns] += change
         gram[:, columns] += change.T
-        rounds, settled = rounds + 1, steps @ steps <= tolerance**2 * size
+        rounds, settled = rounds + 1, float(steps @ steps) <= tolerance**2 * size
     return Completion(shrunken_basis(gram, shrinkage), shrinkage, rounds)
 
 

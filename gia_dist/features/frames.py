@@ -13,7 +13,7 @@ from dask.system import CPU_COUNT
 from gia_dist.errors import InputError
 from gia_dist.features.kernels import families_for
 from gia_dist.features.matrix import batches, by_kernels
-from gia_dist.features.names import COMPREHENSIVE, FEATURE_NAMES, TIMEWISE, feature_name
+from gia_dist.features.names import COMPREHENSIVE, FEATURE_NAMES, TIMEWISE, feature_names
 from gia_dist.features.reference import tsfresh_features
 from gia_dist.features.tables import Columns, Kind, kinds_of
 
@@ -91,7 +91,7 @@ def _features(kind: Kind, calculators: Calculators, threads: int) -> pd.DataFram
     names: list[str] = []
     foreign = []
     for calculator, grid in calculators.items():
-        ours = [feature_name(str(calculator), parameters) for parameters in grid or [{}]]
+        ours = feature_names(calculator, grid)
         if all(name in KERNEL_COLUMNS for name in ours):
             names += ours
         elif calculator != TIMEWISE or isinstance(kind.points.index, pd.DatetimeIndex):
@@ -116,7 +116,7 @@ def _from_kernels(kind: Kind, names: list[str], threads: int) -> pd.DataFrame:
         matrix[rows] = by_kernels(values, kind.offsets, rows, families)[:, chosen]
 
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(fill, batches(kind.offsets) if names else []))
+        list(pool.map(fill, batches(kind.offsets, threads) if names else []))
     return pd.DataFrame(matrix, kind.ids, names, copy=False)
 
 

@@ -1,5 +1,6 @@
 """The features of many series of any lengths."""
 
+import math
 from collections.abc import Sequence
 from types import ModuleType
 
@@ -36,12 +37,15 @@ def feature_matrix(values: ArrayLike, offsets: ArrayLike, method: str = "kernels
     return matrix
 
 
-def batches(offsets: np.ndarray) -> list[np.ndarray]:
-    """The numbers of the non-empty series, in batches of like length."""
+def batches(offsets: np.ndarray, threads: int = 1) -> list[np.ndarray]:
+    """The numbers of the non-empty series, in batches of like length that threads share evenly."""
     lengths = np.diff(offsets)
     order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
-    batch = np.cumsum(lengths[order] + SERIES_OVERHEAD) // BATCH_POINTS
-    return np.split(order, np.flatnonzero(np.diff(batch)) + 1) if order.size else []
+    if order.size == 0:
+        return []
+    work = np.cumsum(lengths[order] + SERIES_OVERHEAD)
+    count = threads * math.ceil(work[-1] / (threads * BATCH_POINTS))
+    return np.split(order, np.flatnonzero(np.diff((work - 1) * count // work[-1])) + 1)
 
 
 @np.errstate(all="ignore")

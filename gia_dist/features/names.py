@@ -1,7 +1,7 @@
 """tsfresh's comprehensive features: their parameters, their names and their order."""
 
 from collections.abc import Mapping
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,7 @@ TIMEWISE = "linear_trend_timewise"
 CALCULATORS = {name: grid for name, grid in COMPREHENSIVE.items() if name != TIMEWISE}
 
 
-def feature_name(calculator: str, parameters: Mapping[str, Any]) -> str:
+def _feature_name(calculator: str, parameters: Mapping[str, Any]) -> str:
     if calculator == "augmented_dickey_fuller":
         parameters = {"autolag": "AIC", **parameters}
     parts = [
@@ -113,11 +113,18 @@ def feature_name(calculator: str, parameters: Mapping[str, Any]) -> str:
     return "__".join([calculator, *parts])
 
 
-FEATURE_NAMES = tuple(
-    feature_name(calculator, parameters)
+_USUAL_NAMES = {
+    calculator: [_feature_name(calculator, parameters) for parameters in grid or [{}]]
     for calculator, grid in CALCULATORS.items()
-    for parameters in grid or [{}]
-)
+}
+FEATURE_NAMES = tuple(chain.from_iterable(_USUAL_NAMES.values()))
+
+
+def feature_names(calculator: Any, grid: Parameters) -> list[str]:
+    if calculator in CALCULATORS and grid is CALCULATORS[calculator]:
+        return _USUAL_NAMES[calculator]
+    return [_feature_name(str(calculator), parameters) for parameters in grid or [{}]]
+
 
 # A row of the feature matrix, seen as a record, so that kernels write their results by name.
 ROW = np.dtype(

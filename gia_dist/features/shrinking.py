@@ -42,8 +42,9 @@ class _ContourIntegral:
     def __init__(self, gram: np.ndarray, columns: np.ndarray, shrinkage: float) -> None:
         self._columns, self._fixed = columns, np.delete(np.arange(len(gram)), columns)
         squares, self._directions = np.linalg.eigh(gram[np.ix_(self._fixed, self._fixed)])
-        ends = LOWEST_NODE * shrinkage**2, HIGHEST_NODE * max(np.trace(gram), shrinkage**2)
-        heights = np.exp(np.arange(*np.log(ends), NODE_SPACING))
+        lowest = LOWEST_NODE * shrinkage**2
+        highest = HIGHEST_NODE * max(np.trace(gram), shrinkage**2)
+        heights = np.exp(np.arange(np.log(lowest), np.log(highest), NODE_SPACING))
         self._nodes = shrinkage**2 + 1j * heights
         self._weights = (shrinkage / np.sqrt(self._nodes) - 1) * heights * NODE_SPACING / np.pi
         self._resolvents = 1 / (self._nodes[:, None] - squares)

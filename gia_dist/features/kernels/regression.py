@@ -2,7 +2,6 @@
 
 A problem is a scratch matrix with one regressor a row and the target in the last row. Modified
 Gram-Schmidt solves it: the normal equations would lose a balance that drifts far from zero.
-Literal arguments are cast to int64, since numba would compile the callee again for each literal.
 """
 
 import math
@@ -10,7 +9,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from gia_dist.features.compiling import exact, summing, summing_inner
+from gia_dist.features.compiling import Count, exact, summing, summing_inner
 from gia_dist.features.kernels.batch import Batch
 from gia_dist.features.kernels.quantiles import drift_points
 from gia_dist.features.names import AR_ORDER, DRIFT_BINS
@@ -45,7 +44,7 @@ def _unit_root_p_values(statistic: np.ndarray) -> np.ndarray:
 
 
 @summing_inner
-def _orthogonalise(problem: np.ndarray, rows: int, points: int, factor: np.ndarray) -> None:
+def _orthogonalise(problem: np.ndarray, rows: Count, points: Count, factor: np.ndarray) -> None:
     """Make each row orthogonal to those before it.
 
     `factor[j, j]` is what is left of row j's squares, or 0 where it depends on those rows, and
@@ -75,7 +74,7 @@ def _orthogonalise(problem: np.ndarray, rows: int, points: int, factor: np.ndarr
 
 
 @summing_inner
-def _solve(problem: np.ndarray, terms: int, points: int, factor: np.ndarray) -> int:
+def _solve(problem: np.ndarray, terms: Count, points: Count, factor: np.ndarray) -> Count:
     """The row that now holds the coefficients: of several equal fits, the shortest."""
     _orthogonalise(problem, terms + 1, points, factor)
     # Each dependent row gives a direction in which the fit stays the same; the target comes last.
@@ -122,7 +121,7 @@ def _autoregression(
 
 @summing_inner
 def _regress_changes(
-    x: np.ndarray, lags: int, level_row: int, problem: np.ndarray, factor: np.ndarray
+    x: np.ndarray, lags: int, level_row: Count, problem: np.ndarray, factor: np.ndarray
 ) -> None:
     """Regress each change on a constant, the changes before it, and the level it starts from."""
     points = len(x) - 1 - lags

@@ -38,7 +38,7 @@ def binned_entropies(
 
 @exact_inner
 def _bin(
-    x: np.ndarray, low: float, high: float, bins: int, edge_goes_up: bool, symbols: np.ndarray
+    x: np.ndarray, low: float, high: float, bins: int, edge_goes_up: np.bool_, symbols: np.ndarray
 ) -> None:
     """Each point's bin, with the edges exactly where numpy.linspace puts them."""
     step = (high - low) / bins
@@ -103,7 +103,7 @@ def _lempel_ziv(
         for slot in range(len(BIN_COUNTS)):
             bins = BIN_COUNTS[slot]
             _bin(x, row.minimum, row.maximum, bins, np.bool_(False), symbols)
-            node = phrases = 0
+            node = phrases = np.int64(0)
             for t in range(len(x)):
                 links[t] = link = Symbol(node + symbols[t])
                 node = np.int64(tree[link])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtr
 
 from gia_dist.features import names
-from gia_dist.features.compiling import exact, exact_inner
+from gia_dist.features.compiling import Count, exact, exact_inner
 from gia_dist.features.kernels.batch import Batch
 
 CHUNK_LENGTHS = np.array(names.CHUNK_LENGTHS)
@@ -22,7 +22,7 @@ def compute(batch: Batch, table: np.ndarray) -> None:
 
 
 @exact_inner
-def _fit_line(y: np.ndarray, found: np.ndarray, stride: int) -> None:
+def _fit_line(y: np.ndarray, found: np.ndarray, stride: Count) -> None:
     """Write the correlation, intercept, slope and the slope's error, `stride` apart."""
     n = float(len(y))
     # Measured from the first point, a level series has no spread at all, not a rounding error.

@@ -21,6 +21,7 @@ import gia_dist
 from gia_dist import cli
 from gia_dist.cli import arguments
 from gia_dist.games.names import DEFAULT_SPINS
+from gia_dist.jobs.catalogue import catalogue
 from gia_dist.settings import Settings
 
 ROOT = Path(__file__).parents[1]
@@ -76,8 +77,14 @@ def cheap(words):
     return [*words, "--spins", str(min(spins, SPINS))]
 
 
+def catalogue_on_threads(*manifest, **options):
+    """Starting worker processes would take most of these tests' time."""
+    return catalogue(*manifest, **{**options, "processes": False})
+
+
 @each_page
 def test_examples_run(page, runs, tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(vars(gia_dist), "catalogue", catalogue_on_threads)
     shutil.copytree(runs, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "example"}

@@ -38,7 +38,7 @@ def _indented(value: Any, margin: str) -> str:
         return "{" + inner + f",{inner}".join(items) + margin + "}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return "[" + inner + f",{inner}".join(_indented(v, inner) for v in value) + margin + "]"
-    return json.dumps(value)
+    return json.dumps(value, allow_nan=False)
 
 
 def _files(job: str) -> Files:

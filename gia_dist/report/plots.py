@@ -31,12 +31,8 @@ def sensitivity(found: Sensitivity | None) -> Chart | None:
     chart.band([-margin, margin], [0, 0], [1, 1], "margin", "Margin")
     chart.segments([(0, 0, 0, 1)], "guide")
     chart.segments([(low, 0.5, high, 0.5)], "whisker bold case")
-    chart.dots(
-        [difference],
-        [0.5],
-        "case",
-        "95% interval, allowing for unseen prizes" if low < high else "Difference",
-    )
+    name = "95% interval, allowing for unseen prizes" if low < high else "Difference"
+    chart.dots([difference], [0.5], "case", name)
     return chart
 
 
@@ -88,11 +84,11 @@ def _value_axis(plot: Plot, lines: list[Line]) -> axes.Axis:
     # A few wide whiskers must not flatten the rest, nor take a rate below zero.
     errors = [high - low for line in lines for _, low, high in _intervals(line)]
     reach = max(max(values) - min(values), median(errors or [0]))
-    floor = (
-        max(min(values) - reach, 0) if plot.percent and min(values) >= 0 else min(values) - reach
-    )
+    floor, ceiling = min(values) - reach, max(values) + reach
+    if plot.percent and min(values) >= 0:
+        floor = max(floor, 0)
     ends = [end for line in lines for _, *pair in _intervals(line) for end in pair]
-    within = [min(max(end, floor), max(values) + reach) for end in ends]
+    within = [min(max(end, floor), ceiling) for end in ends]
     return axes.linear(plot.y_label, [*values, *within], plot.percent)
 
 
@@ -199,11 +195,7 @@ def mass_volume(extremes: Extremes) -> Chart | None:
     if not extremes.mass:
         return None
     x = axes.linear("Mass: share of baseline sessions", extremes.mass, percent=True)
-    chart = Chart(
-        "Mass-volume curve",
-        x,
-        axes.fitting("Volume: share of all ranks", extremes.volume, True),
-        (HALF[0], 220),
-    )
+    y = axes.fitting("Volume: share of all ranks", extremes.volume, percent=True)
+    chart = Chart("Mass-volume curve", x, y, (HALF[0], 220))
     chart.line(extremes.mass, extremes.volume, "case")
     return chart

@@ -36,7 +36,7 @@ class Series:
 
 
 def expected_series(block: Block, step_spins: int, kind: str, length: int) -> int:
-    """About how many series a run will make."""
+    """How many series a run can make at most."""
     if length == 0:
         return int(np.count_nonzero(block.lengths * step_spins >= POINT_SPINS))
     windows = len(block.net) * step_spins // (_points(length) * POINT_SPINS)

@@ -12,7 +12,7 @@ from gia_dist.jobs.describe import Described, describe, for_workers
 from gia_dist.ratio import metrics, tuning
 from gia_dist.ratio.calibration import log_ratio
 from gia_dist.ratio.estimators import require_estimator
-from gia_dist.ratio.folds import FEWEST_SERIES, NEGATIVE, POSITIVE, Roster
+from gia_dist.ratio.folds import NEGATIVE, POSITIVE, Roster
 from gia_dist.ratio.learning import Dataset, learn
 from gia_dist.ratio.quantise import encode, rank_edges
 from gia_dist.ratio.separation import separating_features
@@ -71,7 +71,7 @@ def compare(engine: "Engine", described: Described, settings: Settings) -> Class
             data = replace(data, trainable=codes, spare=spare)
 
     tuned = tuning.tune(engine, data, settings) if settings.tune else {}
-    has_negative = np.sum(roster.labels(NEGATIVE) == 1) >= FEWEST_SERIES
+    has_negative = roster.has_enough(NEGATIVE)
     cases = [POSITIVE, NEGATIVE] if has_negative else [POSITIVE]
     learnt = learn(engine, data, cases, replace(settings, **tuned))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from operator import call, getitem
+from operator import call
 from typing import TYPE_CHECKING, Any
 
 import dask
@@ -45,10 +45,9 @@ def describe(
 ) -> Described | None:
     """From a block of each run. None if they make too few series, or series that are all alike."""
     made = engine.submit(_series, step_spins, for_workers(settings), *samples)
-    remote_roster = engine.submit(getitem, made, 1)
+    remote_roster = engine.submit(_roster, made)
     [roster] = engine.gather([remote_roster])
-    labels = roster.labels(POSITIVE)
-    if min(np.sum(labels == 0), np.sum(labels == 1)) < FEWEST_SERIES:
+    if roster is None or not roster.has_enough(POSITIVE):
         return None
 
     size = BLOCK_SERIES[settings.features]
@@ -84,12 +83,19 @@ def for_workers(settings: Settings) -> Settings:
     return replace(settings, control=None)
 
 
-def _series(step_spins: int, settings: Settings, *samples: Block) -> Made:
+def _series(step_spins: int, settings: Settings, *samples: Block) -> Made | None:
     shape = step_spins, settings.series, settings.length
-    folds = fold_count(settings, min(expected_series(block, *shape) for block in samples[:2]))
+    expected = min(expected_series(block, *shape) for block in samples[:2])
+    if expected < FEWEST_SERIES:
+        return None
+    folds = fold_count(settings, expected)
     series = make_series(samples, *shape, folds + TUNING_FOLDS * settings.tune, settings.seed)
     columns = series.run, series.fold, series.first, series.last
     return series, Roster.of(*columns, folds, settings.train_series)
+
+
+def _roster(made: Made | None) -> Roster | None:
+    return None if made is None else made[1]
 
 
 def _spans(bounds: Sequence[int], size: int) -> list[range]:

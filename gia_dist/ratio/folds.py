@@ -62,6 +62,10 @@ class Roster:
     def has_control(self) -> bool:
         return bool((self.run == CONTROL).any())
 
+    def has_enough(self, case: int) -> bool:
+        labels = self.labels(case)
+        return bool(min(np.sum(labels == 0), np.sum(labels == 1)) >= FEWEST_SERIES)
+
     def spare_bounds(self) -> list[int]:
         """Where the series beyond the trainable ones change run or fold."""
         place, _ = _places(self.run[self.trainable :], self.fold[self.trainable :])

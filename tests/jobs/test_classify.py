@@ -122,6 +122,7 @@ def test_a_control_run_replaces_the_halves():
 
 def test_too_few_series_or_flat_ones_give_nothing():
     assert classified(run(0, 2000), run(1)) is None
+    assert classified(run(0), run(1), length=1e30) is None
     flat = block_of(np.full(20_000, -1.0), [100] * 200)
     assert classified(flat, flat) is None
     small = classified(run(0, 5000), run(1))

@@ -34,11 +34,15 @@ def _verdict(result: Judged, screen: Screen) -> Iterator[Paragraph]:
 
 
 def _evidence(result: Judged) -> list[tuple[str, str]]:
-    ran = [f"{c.name} {p_value(c.p_value)}" for c in result.checks if c.p_value is not None]
+    ran = [
+        f"{check.name} {p_value(check.p_value)}{'' if check.gates else ' (information)'}"
+        for check in result.checks
+        if check.p_value is not None
+    ]
     skipped = [check.name for check in result.checks if check.p_value is None]
     return [
         ("Sensitivity", sentence(result.sensitivity.message) if result.sensitivity else ""),
-        ("p-values", ", ".join(ran) + f" (alpha {result.alpha:g})" if ran else ""),
+        ("p-values", ", ".join(ran) + f"; alpha is {result.alpha:g}" if ran else ""),
         ("Not run", ", ".join(skipped)),
     ]
 
@@ -56,7 +60,7 @@ def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
     runs = {"Baseline": result.baseline, "Candidate": result.candidate}
     yield from _verdict(result, screen)
     yield screen.table(tables.figures(runs))
-    lines = [("Expected", sentence(finding.message)) for finding in result.information]
+    lines = [("Explained", sentence(f.message)) for f in result.information[:MOST_FINDINGS]]
     if result.replay:
         lines.append(("Replay", sentence(result.replay.message)))
     if found := result.classifier:

@@ -98,6 +98,13 @@ def test_a_difference_from_a_declared_rtp_says_so():
     assert "RTP less the declared 94.00%, points -1.20" in Parsed(report.html(result)).text
 
 
+def test_identical_runs_are_not_shown_against_the_margin():
+    result = examples.verification("unchanged")
+    assert "Margin" in report.html(result)
+    replay = replace(result.replay, identical=True)
+    assert "Margin" not in report.html(replace(result, replay=replay))
+
+
 def test_what_does_not_apply_is_left_out():
     absent = {"rtp_interval", "hit_rate", "hit_rate_interval", "largest_win", "sessions"}
     absent |= {"sensitivity", "replay", "extremes", "control", "plot", "fingerprint", "count"}

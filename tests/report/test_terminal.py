@@ -29,6 +29,11 @@ def test_the_summary_leads_with_the_verdict_and_says_how_files_were_read():
     assert text.endswith("out/report.html\n")
 
 
+def test_a_check_that_does_not_gate_says_so():
+    result = examples.altered(examples.verification(), lambda n, v: False if n == "gates" else v)
+    assert "position 3.0e-12 (information)" in report.terminal_summary(result, io.StringIO())
+
+
 def test_colour_is_for_terminals_that_want_it(monkeypatch):
     result = examples.verification()
     assert "\x1b[1;31mCHANGED" in report.terminal_summary(result, Terminal())

@@ -32,7 +32,7 @@ def in_order(engine: Engine, parts: list[Part], options: Options, settings: Sett
 
 class _Run:
     def __init__(self, engine: Engine, parts: list[Part], settings: Settings) -> None:
-        self.engine, self.parts, self.settings = engine, parts, settings
+        self.engine, self.parts = engine, parts
         self.pieces = [part.piece for part in parts if part.piece]
         self.surveys = [part.survey for part in parts]
         self.first_rows = offsets_of(np.array([survey.rows for survey in self.surveys]))[:-1]
@@ -56,9 +56,7 @@ class _Run:
         if all(carries_on(a, b, self.is_numbered) for a, b in pairs) and self._only_edges(pairs):
             return self.parts
         file_rows = self.file_rows if self.doubts_ids else None
-        outputs = shuffled(
-            self.engine, self.parts, self.first_rows, file_rows, options, self.settings.block_spins
-        )
+        outputs = shuffled(self.engine, self.parts, self.first_rows, file_rows, options)
         for part in outputs:
             if isinstance(part.report.fault, Fault):
                 self._refuse(part.report.fault)

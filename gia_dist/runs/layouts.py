@@ -11,19 +11,20 @@ from gia_dist.settings import Settings
 MAX_COLUMNS = 10_000
 NO_COLUMN = "none"
 
-_ROUNDS = "spin round spinnumber roundnumber spinno roundno spinindex roundindex hand nonce"
+_ROUNDS = "spin round spinnumber roundnumber spinno roundno spinindex roundindex nonce"
 _CLOCKS = "timestamp datetime time when createdat playedat playdate eventtime ts"
 
 # Names without case, spaces or punctuation. A session or a round takes the first that is there.
 _USUAL = {
     "session": "session sessionid gipid gip player playerid user userid username",
-    "round": f"{_ROUNDS} {_CLOCKS} spinid roundid handid",
-    "stake": "stake bet wager stakeamount betamount wageramount totalbet totalstake betsize",
+    "round": f"{_ROUNDS} {_CLOCKS} spinid roundid handid hand",
+    "stake": "stake bet wager staked wagered stakeamount betamount wageramount totalbet betsize",
     "win": "win payout winamount payoutamount totalwin grosswin winnings won prize",
     "net": "net profit reward netwin netresult netprofit pnl profitloss",
 }
 SYNONYMS = {role: names.split() for role, names in _USUAL.items()}
 THESIS = {"session": "gipid", "round": "time", "net": "winratio"}
+_WEIGHTS = ("weight", "probability", "frequency", "count")
 STAKE_COLUMNS = ("id", "weight", "payout")
 
 
@@ -32,6 +33,7 @@ class Layout:
     name: str  # thesis, rounds or stake.
     # By role: session, round, stake, win, net, weight and by. The thesis's balance is its `net`.
     columns: dict[str, str]
+    unread_weight: str | None = None  # A column that suggests the rows are not single spins.
 
     @property
     def amount(self) -> str:
@@ -71,7 +73,15 @@ def layout_of(names: Sequence[str], source: str, settings: Settings, seen: str =
     name = settings.layout or _detected(header, given)
     found = {"thesis": _thesis, "rounds": _rounds, "stake": _stake}[name](header, given)
     found["by"] = settings.by and header.given(settings.by, "--by")
-    return Layout(name, {role: column for role, column in found.items() if column})
+    columns = {role: column for role, column in found.items() if column}
+    for role, column in given.items():
+        if column and column not in columns.values():
+            raise InputError(
+                f"{source} is in the {name} layout, which has no use for --column {role}. Leave "
+                "it out, or add --layout rounds."
+            )
+    weights = [column for column in header.matching(*_WEIGHTS) if column not in columns.values()]
+    return Layout(name, columns, weights[0] if weights else None)
 
 
 Columns = dict[str, str | None]

@@ -27,6 +27,7 @@ class Options:
     stake: float | None
     na_is_loss: bool
     per_file: bool
+    block_rows: int
 
 
 @dataclass(frozen=True)

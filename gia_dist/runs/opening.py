@@ -52,7 +52,9 @@ class _Surveyed:
 
 def open_runs(engine: Engine, sources: Sequence[Any], settings: Settings) -> list[Run]:
     """Check and count the runs together, so that they are cut alike and can be compared."""
-    options = Options(settings.stake, settings.na_is_loss, settings.ids == "per-file")
+    options = Options(
+        settings.stake, settings.na_is_loss, settings.ids == "per-file", settings.block_spins
+    )
     plans = planned(engine, sources, settings)
     read_parts(engine, [plan.files for plan in plans], options)
     runs = [_surveyed(engine, plan, options, settings) for plan in plans]

@@ -7,11 +7,12 @@ from functools import partial
 from typing import Any
 
 import dask
+import pyarrow as pa
 from dask.delayed import Delayed
 
 from gia_dist.engine import Engine
 from gia_dist.errors import InputError
-from gia_dist.runs.faults import Fault, RowError
+from gia_dist.runs.faults import Fault, RowError, quoted
 from gia_dist.runs.formats.piece import Piece
 from gia_dist.runs.ids import Codes
 from gia_dist.runs.loading import Options, loaded
@@ -170,6 +171,9 @@ def _load(piece: Piece, options: Options, keep: bool, data: Any) -> Held:
         return Held(Report(piece, error.fault))
     except InputError as error:
         return Held(Report(piece, error))
+    except pa.ArrowException as error:
+        cause = quoted(error, 200)
+        return Held(Report(piece, InputError(f"{piece.name} cannot be parsed: {cause}.")))
     counts.update(found.counts + tally_of(found.rows, piece.layout))
     survey = survey_of(found.rows, piece.layout.name == "thesis")
     report = Report(piece, None, survey, found.kind, counts, found.weights, found.weight_range)

@@ -14,7 +14,6 @@ from gia_dist.runs.formats.frames import frame_pieces
 from gia_dist.runs.formats.piece import Piece
 from gia_dist.runs.layouts import Layout, plain
 from gia_dist.runs.parts import Part
-from gia_dist.runs.questions import counted
 from gia_dist.runs.sources import Listing, is_path, listing, shown
 from gia_dist.settings import Settings
 
@@ -87,8 +86,8 @@ def _of_files(engine: Engine, source: Any, found: Listing, settings: Settings) -
     if len(notes) > 3:
         notes[2:] = [f"Lines above the table were skipped in {len(notes) - 2:,} more files."]
     if found.ignored:
-        others = counted(len(found.ignored), "other entry").replace("entrys", "entries")
-        notes.append(f"Did not read {others} there, such as {quoted(found.ignored[0])}.")
+        others = f", and {len(found.ignored) - 1:,} more" if len(found.ignored) > 1 else ""
+        notes.append(f"Did not read {quoted(found.ignored[0])}{others}.")
     parts = [[Part(piece) for piece in pieces] for pieces in files]
     return Plan(shown(source), found.fingerprint, parts, heads, notes)
 

@@ -54,17 +54,23 @@ def scale_of(layout: Layout, counts: Counter[str], stake: float | None) -> Scale
 
 def questions(layout: Layout, counts: Counter[str], sessions: Sessions) -> Iterator[str]:
     if counts["empty"]:
-        yield f"Skipped {counted(counts['empty'], 'empty row')}."
+        yield f"Skipped {_counted(counts['empty'], 'empty row')}."
     name = layout.columns[layout.amount]
     if counts["missing"]:
-        yield f"Read {counted(counts['missing'], 'missing amount')} in {quoted(name)} as lost bets."
+        missing = _counted(counts["missing"], "missing amount")
+        yield f"Read {missing} in {quoted(name)} as lost bets."
+    if layout.unread_weight:
+        yield (
+            f"Each row was taken once, whatever its {quoted(layout.unread_weight)}. To compare "
+            "weighted outcomes, write rows of id,weight,payout, in hundredths of the stake."
+        )
     if layout.name == "thesis":
         yield from _of_balances(layout, counts, sessions)
         return
     if layout.amount == "win" and counts["negative"]:
         yield (
             f"{quoted(name)} was read as the gross win, yet is negative in "
-            f"{counted(counts['negative'], 'row')}. If it is the win less the stake, add "
+            f"{_counted(counts['negative'], 'row')}. If it is the win less the stake, add "
             f"--column net={name}."
         )
     if layout.amount == "net" and not counts["negative"]:
@@ -75,15 +81,15 @@ def questions(layout: Layout, counts: Counter[str], sessions: Sessions) -> Itera
     if counts["fractions"]:
         yield (
             f"{quoted(name)} was read in hundredths of the stake, yet is not whole in "
-            f"{counted(counts['fractions'], 'row')}. If it is in stakes, add --stake 0.01."
+            f"{_counted(counts['fractions'], 'row')}. If it is in stakes, add --stake 0.01."
         )
     if folded := sessions.rows - sessions.steps - sessions.stranded:
-        yield f"Added {counted(folded, 'row')} at no stake to the spin before."
+        yield f"Added {_counted(folded, 'row')} at no stake to the spin before."
     if sessions.stranded:
-        yield f"Left out {counted(sessions.stranded, 'row')} at no stake with no spin before."
+        yield f"Left out {_counted(sessions.stranded, 'row')} at no stake with no spin before."
 
 
-def counted(count: int, noun: str) -> str:
+def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -105,7 +111,7 @@ def _of_balances(layout: Layout, counts: Counter[str], sessions: Sessions) -> It
     if gaps := sessions.rows - sessions.steps:
         yield (
             f"{quoted(layout.columns['round'])} should count 1, 2, 3... in each session, but has "
-            f"{counted(gaps, 'gap')}. The balance was not compared across a gap, so that step is "
+            f"{_counted(gaps, 'gap')}. The balance was not compared across a gap, so that step is "
             "left out."
         )
     never_falls = counts["rows"] >= ENOUGH_ROWS and not counts["negative"]

@@ -1,6 +1,7 @@
 """Blocks of whole units. The few units that straddle parts are joined in blocks of their own."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +9,7 @@ import dask
 import numpy as np
 from dask.delayed import Delayed
 
+from gia_dist.engine.tasks import merged
 from gia_dist.runs.block import Block
 from gia_dist.runs.ids import Codes
 from gia_dist.runs.loading import Options
@@ -39,31 +41,48 @@ def blocks_of(
     cuts = on_rows(parts, [partial(cut, scale, cutting, own) for own in links], options)
     straddling = {unit: shared for unit, shared in homes.items() if len(shared) > 1}
     count = sum(units) - sum(len(shared) - 1 for shared in straddling.values())
-    return _sewn(cuts, units, straddling), count
+    rows = [survey.rows for survey in sessions.surveys]
+    return _coalesced(_sewn(cuts, rows, units, straddling), options.block_rows), count
 
 
 def _sewn(
-    cuts: list[Delayed], units: list[int], straddling: dict[Unit, list[int]]
-) -> list[Delayed]:
+    cuts: list[Delayed], rows: list[int], units: list[int], straddling: dict[Unit, list[int]]
+) -> Iterator[tuple[Delayed, int]]:
+    """Each block, and roughly how many rows it has."""
     loose: list[list[Unit]] = [[] for _ in cuts]
     seams: dict[int, list[Unit]] = defaultdict(list)
     for unit, shared in straddling.items():
         seams[min(shared) // PARTS_A_SEAM].append(unit)
         for part in shared:
             loose[part].append(unit)
-    ends = [
-        dask.delayed(partial(_only, _keys(own)))(block) if own else None
-        for block, own in zip(cuts, loose, strict=True)
-    ]
-    blocks = []
-    for part, (block, own) in enumerate(zip(cuts, loose, strict=True)):
-        if units[part] > len(own):
-            blocks.append(dask.delayed(partial(_without, _keys(own)))(block) if own else block)
-        is_last = (part + 1) % PARTS_A_SEAM == 0 or part + 1 == len(cuts)
-        if is_last and (seam := seams.get(part // PARTS_A_SEAM)):
+    ends = {
+        i: dask.delayed(partial(_only, _keys(own)))(cuts[i]) for i, own in enumerate(loose) if own
+    }
+    for first in range(0, len(cuts), PARTS_A_SEAM):
+        seam_rows = 0
+        for part in range(len(cuts))[first : first + PARTS_A_SEAM]:
+            if not loose[part] and units[part]:
+                yield cuts[part], rows[part]
+            elif units[part] > len(loose[part]):
+                yield dask.delayed(partial(_without, _keys(loose[part])))(cuts[part]), rows[part]
+            else:
+                seam_rows += rows[part]
+        if seam := seams.get(first // PARTS_A_SEAM):
             sources = sorted({source for unit in seam for source in straddling[unit]})
-            blocks.append(dask.delayed(partial(_joined, _keys(seam)))(*(ends[i] for i in sources)))
-    return blocks
+            yield dask.delayed(partial(_joined, _keys(seam)))(*map(ends.get, sources)), seam_rows
+
+
+def _coalesced(blocks: Iterable[tuple[Delayed, int]], block_rows: int) -> list[Delayed]:
+    """Many small files make few blocks. Large blocks are left alone, as joining copies them."""
+    groups: list[list[Delayed]] = []
+    room = 0.0
+    for block, rows in blocks:
+        if rows >= room:
+            groups.append([])
+            room = block_rows / 2
+        groups[-1].append(block)
+        room -= rows
+    return [merged(group, Block.concat) for group in groups]
 
 
 def _keys(units: list[Unit]) -> Codes:

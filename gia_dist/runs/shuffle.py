@@ -28,7 +28,6 @@ def shuffled(
     first_rows: Integers,
     file_rows: Integers | None,
     options: Options,
-    block_rows: int,
 ) -> list[Part]:
     """The same rows in ranges of (session, order), so that one long session is shared out too.
 
@@ -41,7 +40,7 @@ def shuffled(
     def first(split: Split) -> list:
         return on_rows(parts, [partial(_numbered, split, int(row)) for row in first_rows], options)
 
-    shares = exchanged(first, _bounds(parts, first_rows, block_rows), _split, _merged)
+    shares = exchanged(first, _bounds(parts, first_rows, options.block_rows), _split, _merged)
     graphs = [dask.delayed(partial(_sorted, is_balance, file_rows))(*part) for part in shares]
     outputs = [Part(None) for _ in graphs]
     hold(engine, outputs, graphs)

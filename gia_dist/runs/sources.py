@@ -13,6 +13,7 @@ from typing import Any
 from gia_dist.errors import GiaError, InputError, missing_extra
 
 MAX_FILES = 100_000
+ACCESS = "Check the path, and your permissions or credentials."
 
 _TEXT = (".csv", ".tsv", ".jsonl", ".ndjson")
 SUFFIXES = (
@@ -82,7 +83,7 @@ def listing(source: str | os.PathLike) -> Listing:
     given, name = os.fspath(source), shown(os.fspath(source))
     if not given:
         raise InputError("A run's path is empty. Give a file, a folder, a glob or a URL.")
-    with reading(name):
+    with reading(name, ACCESS):
         system, path = url_to_fs(given)
         # Its listings would hide what other clients have written since.
         system.invalidate_cache()
@@ -95,7 +96,9 @@ def listing(source: str | os.PathLike) -> Listing:
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
+def reading(
+    name: str, mend: str = "If it is cut off or corrupt, write or copy it again."
+) -> Iterator[None]:
     """Whatever a file system or a decoder raises becomes one message about the file."""
     try:
         yield
@@ -107,9 +110,8 @@ def reading(name: str) -> Iterator[None]:
         if isinstance(error, ImportError) and name.startswith("s3"):
             raise missing_extra("Reading from S3", "s3") from None
         cause = shown(error).strip().partition("\n")[0].rstrip(".")[:300] or type(error).__name__
-        raise InputError(
-            f"{name} cannot be read: {cause}. If it is cut off or corrupt, write or copy it again."
-        ) from None
+        mend = ACCESS if isinstance(error, PermissionError) else mend
+        raise InputError(f"{name} cannot be read: {cause}. {mend}") from None
 
 
 def _search(system: Any, path: str, name: str) -> tuple[dict[str, Any], list[str]]:

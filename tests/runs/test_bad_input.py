@@ -84,6 +84,7 @@ def test_a_corrupt_stream(tmp_path):
         ("", "is empty"),
         ("\ufeff\n\n", "is empty"),
         (HEADER, "no rows"),
+        (2 * (HEADER + ROWS[0]), "line 3: column 'stake' has 'stake'"),
         ("a,b,c\n1,2,3\n", "first line is 'a,b,c'. Expected columns"),
         ("seed,reward\n1,0,5\n", "line 2: expected 2 cells"),
         ("0,1,\n1,1,20\n", "line 1: column 'payout' is blank"),

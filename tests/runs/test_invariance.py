@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from gia_dist.engine import InlineEngine
+from gia_dist.engine import InlineEngine, connect
 from gia_dist.runs import arranging, exchange, stretches
+from gia_dist.settings import Settings
+from tests.processes import Cluster, wait_until
 from tests.runs.logs import (
     FORMATS,
     contents,
@@ -75,12 +77,18 @@ def test_a_piece_may_be_one_row(kind, tmp_path):
     assert sessions_of(block) == expected_sessions(log)
 
 
-@pytest.mark.parametrize("name", ["run.csv.gz", "run.parquet"])
-@pytest.mark.parametrize("shuffle", [False, True])
-def test_a_cluster_reads_what_one_thread_does(engine, name, shuffle, tmp_path):
+def test_worker_processes_read_what_one_thread_does(tmp_path):
     log = rounds_log(5, free=0.1, text_ids=True)
-    path = write(log.sample(frac=1, random_state=0) if shuffle else log, tmp_path / name)
-    assert contents(read(path, engine, block_spins=150)[1]) == contents(read(log)[1])
+    expected = contents(read(log, by="mode")[1])
+    sources = [log, write(log, tmp_path / "a.csv.gz"), write(log[::-1], tmp_path / "b.jsonl")]
+    sources.append(write(log.sample(frac=1, random_state=0), tmp_path / "c.parquet"))
+    with (
+        Cluster(tmp_path, workers=2) as cluster,
+        connect(Settings(scheduler=cluster.address)) as engine,
+    ):
+        wait_until(lambda: len(engine.client.nthreads()) == 2)
+        for source in sources:
+            assert contents(read(source, engine, by="mode", block_spins=150)[1]) == expected
 
 
 @pytest.mark.parametrize("text_ids", [False, True])

@@ -47,6 +47,8 @@ def test_a_column_can_be_left_unused_or_be_missing():
     assert read(LOG, column={"session": "none", "round": "none"})[0].sessions is None
     with pytest.raises(InputError, match=r"no column named 'mode' for --by. Its columns are 'sess"):
         read(LOG, by="mode")
+    with pytest.raises(InputError, match="thesis layout, which has no use for --column stake"):
+        read(thesis_log().assign(bet=1), column="stake=bet")
 
 
 @pytest.mark.parametrize("kind", [np.float32, Decimal, str])
@@ -128,6 +130,7 @@ def test_a_win_ratio_that_is_no_running_balance_is_offered_the_other_reading():
     [
         ({"bet": [1, 1], "win": [-1, 2]}, "--column net=win"),
         ({"bet": [1, 1], "profit": [0, 2]}, "--column win=profit"),
+        ({"payout": [0, 2], "Probability": [0.6, 0.4]}, "whatever its 'Probability'"),
         ({"id": [1, 2], "payoutMultiplier": [0, 0.2]}, "--stake 0.01"),
     ],
 )

@@ -41,6 +41,7 @@ def test_a_folder_and_a_glob(tmp_path):
         saved(tmp_path, "", name)
     run, block = read(tmp_path)
     assert contents(block) == contents(read(log)[1]) == contents(read(tmp_path / "part-*")[1])
+    assert len(run.blocks) == 1
     assert "'README.md'" in run.reading.notes[0]
 
 

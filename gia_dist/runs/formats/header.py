@@ -19,7 +19,7 @@ HEADER_LINES = 50
 SAMPLE_BYTES = 1 << 15
 DELIMITERS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 
-_NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?\s*")
+_NUMBER = re.compile(r"\s*+[-+]?[.,]?\d[\d.,\s]*+([eE][-+]?\d+)?\s*")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,9 @@ def _first_line(lines: list[_Line], settings: Settings) -> tuple[_Line, bool]:
     data = next((line.number for line in lines if _is_data(line)), HEADER_LINES)
 
     def likeness(line: _Line) -> tuple[int, int, int]:
-        return len(known.intersection(map(plain, line.cells))), len(line.filled), line.number
+        # Of equals, the last above the data: one below it is a repeat, and a fault.
+        place = line.number if line.number < data else -line.number
+        return len(known.intersection(map(plain, line.cells))), len(line.filled), place
 
     words = [line for line in lines if line.filled and not line.numbers]
     # Export details may hold numbers and still stand above the header.

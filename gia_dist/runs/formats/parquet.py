@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from pyarrow import parquet
@@ -26,6 +27,7 @@ class ParquetPiece(Piece):
         with reading(self.name), opened(self.file) as source:
             reader = parquet.ParquetFile(
                 source,
+                metadata=_footer(self.file) if self.file.version else None,
                 read_dictionary=labels,
                 pre_buffer=not self.file.is_local,
                 page_checksum_verification=True,
@@ -60,6 +62,13 @@ def parquet_pieces(file: File, settings: Settings) -> list[Piece]:
         )
         first_row += rows
     return pieces
+
+
+@lru_cache(maxsize=8)
+def _footer(file: File) -> parquet.FileMetaData:
+    # It grows with the file, so parsing it again for each piece would take quadratic time.
+    with opened(file) as source:
+        return parquet.read_metadata(source)
 
 
 def _batched(sizes: list[int], rows: int) -> list[range]:

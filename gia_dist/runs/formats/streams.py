@@ -11,6 +11,7 @@ import pyarrow as pa
 from gia_dist.runs.sources import File
 
 CHUNK_BYTES = 1 << 22
+BUFFER_BYTES = 1 << 16
 PARKED_STREAMS = 64
 
 _MAGIC = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"\x50\x2a\x4d\x18": "zstd"}
@@ -36,7 +37,7 @@ class Stream:
     def __init__(self, file: File, compression: str | None) -> None:
         raw = opened(file)
         self._reader = io.BufferedReader(
-            pa.CompressedInputStream(raw, compression) if compression else raw, 1 << 16
+            pa.CompressedInputStream(raw, compression) if compression else raw, BUFFER_BYTES
         )
         self._seekable = compression is None
         self.position = 0
@@ -56,7 +57,8 @@ class Stream:
         return bytes(line)
 
     def skip_to(self, offset: int) -> None:
-        if self._seekable:
+        # Reading past a header costs nothing, and suits web servers that cannot serve a range.
+        if self._seekable and offset > BUFFER_BYTES:
             self.position = self._reader.seek(offset)
         while self.position < offset and self.read(min(CHUNK_BYTES, offset - self.position)):
             pass

@@ -104,7 +104,7 @@ class TextPiece(Piece):
         piece, data = self._read()
         line = fault.line
         if line is None:
-            line = next(islice(self.records(data), fault.rows[0], None))
+            *_, line = islice(self.records(data), fault.rows[0] + 1)
         with reading(self.name), stream_at(self.file, self.compression, 0) as stream:
             while chunk := stream.read(min(CHUNK_BYTES, piece.start - stream.position)):
                 line += chunk.count(self.newline)

@@ -19,6 +19,8 @@ from gia_dist.settings import SWEEP, Settings, declared
 
 Trial = tuple[int, Settings]  # A point's place in the sweep, and its settings.
 
+TOO_FEW = f"The runs make too few series that differ; each needs {FEWEST_SERIES}."
+
 
 def sweep(
     baseline: Any,
@@ -39,6 +41,9 @@ def sweep(
         for shared, alike in _grouped(enumerate(trials), _read_by):
             runs = _opened(engine, baseline, candidate, shared)
             found.update(_classified(engine, runs, alike))
+        if not any(found.values()):
+            raise InputError(f"{TOO_FEW} Give more spins, or a smaller --length.")
+        fixed = settings.to_dict(SWEEP)
         points = [
             SweepPoint(_value(trial, names), found[place]) for place, trial in enumerate(trials)
         ]
@@ -48,7 +53,7 @@ def sweep(
             baseline=runs[0].reading,
             candidate=runs[1].reading,
             notes=_notes(points),
-            settings=settings.to_dict(SWEEP),
+            settings={name: value for name, value in fixed.items() if name not in names},
             timings=dict(engine.timings),
         )
 
@@ -121,10 +126,9 @@ def _value(settings: Settings, names: list[str]) -> Any:
 
 def _notes(points: list[SweepPoint]) -> list[str]:
     """Each of the points' notes once, with the values that it is true of unless that is all."""
-    too_few = f"The runs make too few series that differ; each needs {FEWEST_SERIES}."
     values: dict[str, list[str]] = {}
     for point in points:
-        for note in point.classifier.notes if point.classifier else [too_few]:
+        for note in point.classifier.notes if point.classifier else [TOO_FEW]:
             values.setdefault(note, []).append(str(point.value))
     return [
         note if len(where) == len(points) else f"At {'; '.join(where)}: {note}"

@@ -78,6 +78,9 @@ def test_the_thesiss_slot_bug_is_found_in_its_own_layout():
 def test_separating_features_are_named_only_where_runs_differ():
     found = classified(run(0), run(1, spread=1.6))
     assert any("change" in feature.name and feature.auc > 0.85 for feature in found.separating)
+    names = {feature.name for feature in found.separating}
+    assert len(names) == 10
+    assert not {"mean_abs_change", "absolute_sum_of_changes"} <= names
     assert classified(run(0), run(1)).separating == []
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import gia_dist
-from gia_dist.errors import SettingError
+from gia_dist.errors import InputError, SettingError
 from gia_dist.jobs import sweep as job
 
 
@@ -33,6 +33,7 @@ def test_a_point_is_what_verify_gives_with_that_setting(runs, client, extraction
     assert result.setting == "max_depth"
     assert [point.value for point in result.points] == [2, "none"]
     assert extractions == [500]
+    assert "max_depth" not in result.settings
     verified = gia_dist.verify(*runs, max_depth=2, trees=25, client=client)
     assert result.points[0].classifier == verified.classifier != result.points[1].classifier
     assert json.dumps(result.to_dict(), allow_nan=False)
@@ -50,6 +51,8 @@ def test_too_little_data_leaves_a_gap_and_a_note(runs, client):
     result = gia_dist.sweep(*runs, {"sample_spins": [2000, 1e6]}, trees=5, client=client)
     assert [point.classifier is None for point in result.points] == [True, False]
     assert result.notes[0].startswith("At 2000: The runs make too few series")
+    with pytest.raises(InputError, match="too few series"):
+        gia_dist.sweep(*runs, {"sample_spins": [2000]}, client=client)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Finding or starting the cluster that a job runs on."""
 
+import asyncio
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
@@ -17,7 +18,7 @@ from gia_dist.engine.watch import Watch
 from gia_dist.errors import ClusterError
 from gia_dist.settings import Settings
 
-CLOSING_SECONDS = 1
+GRACE_SECONDS = 1
 
 
 @contextmanager
@@ -66,22 +67,25 @@ def _remote_client(address: str, timeout: float) -> Iterator[Client]:
     try:
         client = on_loop(_connected(address, timeout))
     except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+        reason = str(error.__cause__ or "") or str(error) or "it did not answer"
         raise ClusterError(
-            f"Could not connect to a Dask scheduler at {address}: {error.__cause__ or error}"
+            f"Could not connect to a Dask scheduler at {address} ({reason}). Check the address, "
+            "or wait longer with --timeout."
         ) from error
     try:
         yield client
     finally:
         # A scheduler that has stopped answering will not say goodbye either.
         with suppress(OSError):
-            client.close(timeout=CLOSING_SECONDS)
+            client.close(timeout=GRACE_SECONDS)
 
 
 async def _connected(address: str, timeout: float) -> Client:
     # It finds its TLS certificates in Dask's configuration.
     client = Client(address, timeout=timeout, set_as_default=False, asynchronous=True)
     try:
-        return await client
+        # Dask limits the wait for a connection, but not the wait for a greeting on it.
+        return await asyncio.wait_for(client, timeout + GRACE_SECONDS)
     except Exception:
         await client.close()
         raise

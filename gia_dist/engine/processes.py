@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,6 +20,10 @@ from gia_dist.settings import Settings
 PROCESS_MEMORY = 1_000_000_000  # The least that one gets. The libraries take a third of it.
 CLOSING_SECONDS = 0.2
 
+ENVIRONMENT = "distributed.nanny.pre-spawn-environ"
+# Dask has glibc hand back memory at once, so that every temporary array is paged in anew.
+ALLOCATOR = {"MALLOC_TRIM_THRESHOLD_": 128_000_000, "MALLOC_MMAP_THRESHOLD_": 32_000_000}
+
 
 @contextmanager
 def process_client(settings: Settings, most_processes: int) -> Iterator[Client]:
@@ -31,8 +36,7 @@ def process_client(settings: Settings, most_processes: int) -> Iterator[Client]:
             scratch = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
         except OSError as error:
             raise embedded.cannot_start(error) from error
-        # Workers inherit this, so it stays in force for those that a nanny restarts.
-        stack.enter_context(dask.config.set(embedded.CONFIG | {"temporary-directory": scratch}))
+        stack.enter_context(_inherited_config(scratch))
         cluster = LocalCluster(
             n_workers=processes,
             threads_per_worker=cores // processes,
@@ -47,6 +51,21 @@ def process_client(settings: Settings, most_processes: int) -> Iterator[Client]:
         stack.enter_context(cluster)
         stack.callback(lambda: on_loop(_stop_workers(cluster)))
         yield stack.enter_context(Client(cluster, set_as_default=False))
+
+
+@contextmanager
+def _inherited_config(scratch: str) -> Iterator[None]:
+    """It stays in force throughout, for the workers that a nanny restarts."""
+    variables = dask.config.get(ENVIRONMENT) | ALLOCATOR
+    # A nanny passes these on by setting them in our own process.
+    borrowed = variables.keys() - os.environ.keys()
+    own = {"temporary-directory": scratch, ENVIRONMENT: variables}
+    try:
+        with dask.config.set(embedded.CONFIG | own):
+            yield
+    finally:
+        for name in borrowed:
+            os.environ.pop(name, None)
 
 
 def _shield_workers_from_ctrl_c() -> None:

@@ -1,6 +1,7 @@
 """The embedded cluster, seen from a fresh process."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -157,7 +158,7 @@ def test_a_senseless_memory_size_is_refused(size):
 
 
 def test_worker_processes_listen_on_loopback_alone_and_end_with_the_job():
-    before = set(psutil.Process().children())
+    before, variables = set(psutil.Process().children()), dict(os.environ)
     with connect(Settings(workers=2), processes=5) as engine:
         assert engine.threads == len(engine.client.nthreads()) == 2
         workers = [
@@ -168,3 +169,4 @@ def test_worker_processes_listen_on_loopback_alone_and_end_with_the_job():
         own = psutil.Process().net_connections()
         assert {s.laddr.ip for s in own if s.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
     assert not any(worker.is_running() for worker in workers)
+    assert dict(os.environ) == variables

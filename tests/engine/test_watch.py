@@ -18,6 +18,8 @@ from gia_dist.errors import ClusterError, InputError
 from gia_dist.settings import Settings
 from tests.processes import Cluster, wait_until
 
+WITHOUT_THE_PACKAGE = "import sys; sys.modules['gia_dist'] = None"
+
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
@@ -68,9 +70,12 @@ def test_the_address_may_come_from_the_environment(cluster, monkeypatch):
     assert engine.client.status == "closed"
 
 
-def test_no_scheduler():
+@pytest.mark.parametrize("listening", [False, True], ids=["refused", "never answered"])
+def test_no_scheduler(listening):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
+        if listening:
+            reserved.listen()
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with (
             pytest.raises(ClusterError, match=f"Could not connect .* at {address}"),
@@ -144,10 +149,20 @@ def test_a_late_worker_with_another_version_is_refused(cluster):
 
 
 def test_a_worker_without_the_package_is_refused(cluster):
-    cluster.add_worker("--preload", "import sys; sys.modules['gia_dist'] = None")
+    cluster.add_worker("--preload", WITHOUT_THE_PACKAGE)
     with (
         pytest.raises(ClusterError, match="cannot load gia-dist"),
         connect(Settings(scheduler=cluster.address)),
+    ):
+        pass
+
+
+def test_a_scheduler_without_the_package_is_refused(tmp_path):
+    env = {"DASK_DISTRIBUTED__SCHEDULER__PRELOAD": repr([WITHOUT_THE_PACKAGE])}
+    with (
+        Cluster(tmp_path, env=env) as own,
+        pytest.raises(ClusterError, match="scheduler cannot load gia-dist"),
+        connect(Settings(scheduler=own.address)),
     ):
         pass
 

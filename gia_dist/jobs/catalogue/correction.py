@@ -7,6 +7,11 @@ from typing import Any
 from gia_dist.jobs.catalogue.store import Outcome
 from gia_dist.results.catalogue import WORST_FIRST, Catalogue, Game
 
+SUSPECT_NOTE = (
+    "A suspect would count as changed if it were verified alone. Among this many games that can "
+    "be chance: simulate it again with new seeds, and verify it alone."
+)
+
 
 def holm(p_values: list[float]) -> list[float]:
     """Adjusted p-values. They hold under any dependence, so games may share a baseline."""
@@ -46,12 +51,6 @@ def summed_up(
         settings=settings,
         timings=timings,
     )
-
-
-SUSPECT_NOTE = (
-    "A suspect would count as changed if it were verified alone. Among this many games that can "
-    "be chance: simulate it again with new seeds, and verify it alone."
-)
 
 
 def _corrected(outcome: Outcome, adjusted: float | None, family: int) -> Game:

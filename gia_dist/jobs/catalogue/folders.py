@@ -45,7 +45,7 @@ def _runs(folder: str) -> dict[str, tuple[str, str]]:
         stems = {path: _stem(path) or (files.isdir(path) and _name(path)) for path in paths}
     # Each object store's client has exceptions of its own.
     except Exception as error:
-        raise InputError(f"Cannot list the folder {shown(folder)}: {error}.") from error
+        raise InputError(f"Cannot list the folder {shown(folder)}: {shown(error)}.") from error
     runs = {
         _name(path): (stem, f"{folder.rstrip('/')}/{_name(path)}" if "://" in folder else path)
         for path, stem in stems.items()

@@ -74,7 +74,9 @@ def _tables(path: str) -> dict[str, Any]:
     # Each object store's client has exceptions of its own.
     except Exception as error:
         reason = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read {shown(path)} as a TOML manifest: {reason}.") from error
+        raise InputError(
+            f"Cannot read {shown(path)} as a TOML manifest: {shown(reason)}."
+        ) from error
 
 
 def _located(table: Any, manifest: str) -> dict[str, Any]:

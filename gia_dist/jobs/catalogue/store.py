@@ -55,7 +55,7 @@ class Outcome:
 
 def failure(error: Exception) -> Outcome:
     unexpected = "" if isinstance(error, GiaError) else f"Unexpected {type(error).__name__}: "
-    return Outcome(Game(verdict="error", message=f"{unexpected}{error}"))
+    return Outcome(Game(verdict="error", message=f"{unexpected}{shown(error)}"))
 
 
 def pending(entry: Entry) -> Pending:

@@ -57,15 +57,15 @@ def process_client(settings: Settings, most_processes: int) -> Iterator[Client]:
 def _inherited_config(scratch: str) -> Iterator[None]:
     """It stays in force throughout, for the workers that a nanny restarts."""
     variables = dask.config.get(ENVIRONMENT) | ALLOCATOR
-    # A nanny passes these on by setting them in our own process.
-    borrowed = variables.keys() - os.environ.keys()
+    names_before = set(os.environ)
     own = {"temporary-directory": scratch, ENVIRONMENT: variables}
     try:
         with dask.config.set(embedded.CONFIG | own):
             yield
     finally:
-        for name in borrowed:
-            os.environ.pop(name, None)
+        # A nanny passes variables on by setting them in our own process.
+        for name in os.environ.keys() - names_before:
+            del os.environ[name]
 
 
 def _shield_workers_from_ctrl_c() -> None:

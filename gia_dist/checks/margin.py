@@ -32,6 +32,15 @@ class Support:
     deviation: float
     in_stakes: bool
 
+    @property
+    def measure(self) -> str:
+        return "RTP" if self.in_stakes else "the mean net result"
+
+    def size(self, value: float) -> str:
+        if not math.isfinite(value):
+            return "any amount"
+        return points(value) if self.in_stakes else f"{amount(abs(value), 2)} per spin"
+
 
 @dataclass(frozen=True)
 class Assessment:
@@ -87,52 +96,55 @@ def assess(
 ) -> Assessment:
     """`difference` is from the `declared` RTP, or else from the baseline."""
     margin = _margin(settings, support)
-    unseen_rate = UNSEEN_WINS / support.spins
-    unseen = unseen_rate * (support.largest_gain + support.in_stakes)
-    reach = difference.half_width + max(unseen, 0.0)
+    unseen = max(UNSEEN_WINS * (support.largest_gain + support.in_stakes) / support.spins, 0.0)
+    reach = difference.half_width + unseen
     z = float(ndtri(1 - settings.alpha * RETURN_TEST_SHARE / 2) + ndtri(0.8))
     known = math.isfinite(reach)
-
-    def size(value: float) -> str:
-        return points(value) if support.in_stakes else f"{amount(abs(value), 2)} per spin"
-
-    what = "RTP" if support.in_stakes else "the mean net result"
-    bound = size(abs(difference.value) + reach) if known else "any amount"
-    lack = None
-    if support.units < FEWEST_UNITS:
-        lack = f"too few independent units: {support.units:.0f}, where {FEWEST_UNITS} are needed"
-    elif support.wins < FEWEST_WINS:
-        lack = f"too few wins: {support.wins:.0f}, where {FEWEST_WINS} are needed"
-    elif not abs(difference.value) + reach <= margin:
-        lack = f"{what} could be off by {bound}, and the margin is {size(margin)}"
-
-    if math.isinf(support.spins):
-        message = "the figures are exact, with no sampling error"
-    else:
-        shift = (
-            f"a shift in {what} of {size(z * difference.error)} or more" if known else "no shift"
-        )
-        message = (
-            f"the data could have shown {shift}; a prize rarer than "
-            f"1 in {amount(1 / unseen_rate, 2)} spins could have gone unseen"
-        )
-        if settings.max_win:
-            message += f", which would be worth at most {points(unseen)} of RTP"
-        elif support.in_stakes:
-            message += " (--max-win bounds what it could be worth)"
+    detectable = z * difference.error if known else None
     sensitivity = Sensitivity(
         in_stakes=support.in_stakes,
         difference=difference.value,
         interval=(difference.value - reach, difference.value + reach) if known else None,
         margin=margin,
-        detectable=z * difference.error if known else None,
-        unseen_rate=unseen_rate or None,
+        detectable=detectable,
+        unseen_rate=UNSEEN_WINS / support.spins or None,
         spins_needed=_spins_needed(difference, support, margin, unseen),
-        message=message,
+        message=_could_show(support, detectable, unseen if settings.max_win else None),
     )
+    bound = abs(difference.value) + reach
     target = f"the declared {percents(declared)[0]}" if declared else "the baseline's"
-    reassurance = f"no check found a change, and {what} is within {bound} of {target}"
-    return Assessment(sensitivity, lack, reassurance)
+    change = "an unintended change" if settings.expect_rtp else "a change"
+    close = f"{support.measure} is within {support.size(bound)} of {target}"
+    return Assessment(
+        sensitivity, _lack(support, bound, margin), f"no check found {change}, and {close}"
+    )
+
+
+def _lack(support: Support, bound: float, margin: float) -> str | None:
+    if support.units < FEWEST_UNITS:
+        return f"too few independent units: {support.units:.0f}, where {FEWEST_UNITS} are needed"
+    if support.wins < FEWEST_WINS:
+        return f"too few wins: {support.wins:.0f}, where {FEWEST_WINS} are needed"
+    if bound <= margin:
+        return None
+    sizes = support.size(bound), support.size(margin)
+    return f"{support.measure} could be off by {sizes[0]}, and the margin is {sizes[1]}"
+
+
+def _could_show(support: Support, detectable: float | None, unseen: float | None) -> str:
+    if math.isinf(support.spins):
+        return "the figures are exact, with no sampling error"
+    if detectable:
+        shift = f"a shift in {support.measure} of {support.size(detectable)} or more"
+    else:
+        shift = "no shift" if detectable is None else "any shift on these spins"
+    message = (
+        f"the data could have shown {shift}; a prize rarer than "
+        f"1 in {amount(support.spins / UNSEEN_WINS, 2)} spins could have gone unseen"
+    )
+    if unseen:
+        return f"{message}, which would be worth at most {points(unseen)} of RTP"
+    return f"{message} (--max-win bounds its worth)" if support.in_stakes else message
 
 
 def _spins_needed(
@@ -146,6 +158,6 @@ def _spins_needed(
         error = support.deviation * math.sqrt(2 / support.spins)
     # With k times the spins: noise / sqrt(k) + unseen / k = margin.
     noise = float(ndtri(0.975) + ndtri(0.95)) * error
-    times = ((noise + math.sqrt(noise**2 + 4 * margin * max(unseen, 0))) / (2 * margin)) ** 2
+    times = ((noise + math.sqrt(noise**2 + 4 * margin * unseen)) / (2 * margin)) ** 2
     times = max(times, 2, 2 * FEWEST_UNITS / support.units, 2 * FEWEST_WINS / max(support.wins, 1))
     return int(float(f"{times * support.spins:.2g}"))

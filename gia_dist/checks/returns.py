@@ -6,7 +6,7 @@ from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Battery, Explanation
 from gia_dist.checks.figures import deviation, ratio
 from gia_dist.checks.pair import RUN_NAMES, Pair
-from gia_dist.checks.wording import amounts, moved, percents, points
+from gia_dist.checks.wording import amounts, moved, percents
 from gia_dist.results.base import Line, Plot
 
 
@@ -23,15 +23,17 @@ def _return(pair: Pair) -> Battery:
     def explain(test: int) -> Explanation:
         rates = shift + np.array(pair.rates(columns)).T / plan.step_spins
         plain, capped = (moved(before, after, write) for before, after in rates)
-        message = f"the mean net result per spin {plain}"
+        subject = "the mean net result per spin"
         if plan.in_stakes:
-            equal = " at equal stakes" if len(plan.stake_labels) > 1 else ""
-            message = f"RTP{equal} {plain}, by {points(rates[0, 1] - rates[0, 0])}"
-        if test and capped != plain:
-            message += f"; with the rarest wins capped, it {capped}"
+            subject = "RTP at equal stakes" if len(plan.stake_labels) > 1 else "RTP"
+        message = f"{subject} {_and_capped(plain, capped) if test else plain}"
         return message, _plot(pair, columns / plan.step_spins, ["all", "capped"], "return", shift)
 
     return Battery("return", *pair.sums(columns), np.array([0.2, 0.25]), explain)
+
+
+def _and_capped(plain: str, capped: str) -> str:
+    return plain if capped == plain else f"{plain}; with the rarest wins capped, it {capped}"
 
 
 def _hit_rate(pair: Pair) -> Battery:
@@ -60,11 +62,9 @@ def _volatility(pair: Pair) -> Battery:
             Line(*line)
             for line in zip(RUN_NAMES, ([whole[0], before], [whole[1], after]), strict=True)
         ]
-        change = moved(before, after, amounts)
-        return (
-            f"volatility changed: with the rarest wins capped, the deviation of a spin {change} "
-            f"({' and '.join(amounts(*whole))} uncapped)"
-        ), Plot("Volatility", "results", "deviation of a spin", ["all", "capped"], lines)
+        changes = (moved(*sizes, amounts) for sizes in ((whole[0], whole[1]), (before, after)))
+        message = "volatility changed: the deviation of a spin " + _and_capped(*changes)
+        return message, Plot("Volatility", "results", "deviation", ["all", "capped"], lines)
 
     return Battery("return", *pair.sums(square), np.array([0.2]), explain)
 

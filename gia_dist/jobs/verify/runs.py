@@ -90,12 +90,12 @@ def _with_twins(
     found = replace(found, replay=twins)
     if differences.parted:
         return found, []
+    if twins.compared >= NEARLY_ALL * max(steps):
+        found = replace(found, difference=comparison.paired_difference(differences))
     if twins.differing:
         lack = f"{twins.message}; the paired tests cannot tell that from chance"
         if not comparison.set_up.settings.expect_rtp:
             found = replace(found, lack=lack)
-        if twins.compared >= NEARLY_ALL * max(steps):
-            found = replace(found, difference=comparison.paired_difference(differences))
         return found, comparison.paired_evidence(differences, replay.sign_test(differences, twins))
     wins = min(side.support.wins * twins.compared / side.run.steps for side in found.measured)
     if twins.identical or (wins >= FEWEST_WINS and twins.compared >= NEARLY_ALL * min(steps)):

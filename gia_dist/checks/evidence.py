@@ -58,7 +58,12 @@ class Battery:
         before, after = self.baseline, self.candidate
         floor = None if self.step_variance is None else self.step_variance / 2
         return significance.unpaired(
-            before.values, before.exposure, after.values, after.exposure, alike, floor
+            before.values,
+            before.exposure,
+            after.values,
+            after.exposure,
+            alike=alike,
+            least_variance=floor,
         )
 
     def paired(self) -> Floats:

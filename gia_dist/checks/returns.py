@@ -62,7 +62,7 @@ def _volatility(pair: Pair) -> Battery:
             Line(*line)
             for line in zip(RUN_NAMES, ([whole[0], before], [whole[1], after]), strict=True)
         ]
-        changes = (moved(*sizes, amounts) for sizes in ((whole[0], whole[1]), (before, after)))
+        changes = (moved(whole[0], whole[1], amounts), moved(before, after, amounts))
         message = "volatility changed: the deviation of a spin " + _and_capped(*changes)
         return message, Plot("Volatility", "results", "deviation", ["all", "capped"], lines)
 

@@ -21,6 +21,7 @@ def unpaired(
     baseline_exposure: Floats,
     candidate: Floats,
     candidate_exposure: Floats,
+    *,
     alike: bool = False,
     least_variance: Floats | None = None,
 ) -> Floats:

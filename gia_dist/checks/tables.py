@@ -28,10 +28,10 @@ def table_against_table(baseline: Table, candidate: Table) -> list[Evidence]:
     values, rates = aligned([(table.net, table.probability) for table in (baseline, candidate)])
     moved = np.flatnonzero(~np.isclose(rates[0], rates[1], rtol=1e-12, atol=0))
     paid = rates * (values + 1)
-    moved = moved[np.argsort(-np.abs(paid[1] - paid[0])[moved], kind="stable")[:NAMED]]
+    largest = moved[np.argsort(-np.abs(paid[1] - paid[0])[moved], kind="stable")[:NAMED]]
     found = [
-        _evidence(0.0, prize_name(float(values[at])), rates[:, at], paid[:, at])
-        for at in moved.tolist()
+        _evidence(0.0, prize_name(values[at]), rates[:, at], paid[:, at])
+        for at in map(int, largest)
     ]
     return found or [Evidence("prizes", 1.0, "")]
 

@@ -10,7 +10,7 @@ from scripts.study_verdict import SUMS, null_sums
 
 def one(baseline, baseline_exposure, candidate, candidate_exposure, alike=False):
     rows = (baseline, baseline_exposure, candidate, candidate_exposure)
-    return significance.unpaired(*(np.array([row], dtype=float) for row in rows), alike)[0]
+    return significance.unpaired(*(np.array([row], dtype=float) for row in rows), alike=alike)[0]
 
 
 @pytest.mark.parametrize(("up", "down"), [(12, 0), (30, 8), (60, 20), (200, 100)])

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from gia_dist.runs.arrays import concatenated, picked, sliced
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -87,7 +88,7 @@ class Block:
             self.keys[first:stop],
             self.starts[first:stop],
             self.offsets[first : stop + 1] - self.offsets[first],
-            *picked(steps, self.net, self.stake, self.rounds, self.by),
+            *sliced(steps, self.net, self.stake, self.rounds, self.by),
         )
 
     @staticmethod
@@ -109,17 +110,3 @@ def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, I
     lengths = np.diff(offsets)[units]
     taken = offsets_of(lengths)
     return taken, np.repeat(offsets[units] - taken[:-1], lengths) + np.arange(taken[-1])
-
-
-def picked(rows: Integers | slice, *columns: Any) -> list[Any]:
-    """These rows of each NumPy or Arrow array; None for a column that is absent."""
-    if isinstance(rows, slice):
-        return [None if column is None else column[rows] for column in columns]
-    return [None if column is None else column.take(rows) for column in columns]
-
-
-def concatenated(parts: list[Any]) -> Any:
-    """NumPy or Arrow arrays end to end; None for a column that is absent."""
-    if parts[0] is None:
-        return None
-    return pa.concat_arrays(parts) if isinstance(parts[0], pa.Array) else np.concatenate(parts)

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Floats, Integers, concatenated, offsets_of, picked, steps_of
+from gia_dist.runs.arrays import concatenated, picked
+from gia_dist.runs.block import Floats, Integers, offsets_of, steps_of
 from gia_dist.runs.faults import Fault, RowError
 from gia_dist.runs.ids import Codes
 
@@ -90,7 +91,7 @@ class Rows:
     def _with(self, fragments: Integers, offsets: Integers, rows: Integers) -> "Rows":
         ids, codes = picked(fragments, self.ids, self.codes)
         amount, stake, order, by = picked(rows, self.amount, self.stake, self.order, self.by)
-        origin = rows if self.origin is None else self.origin[rows]
+        origin = rows if self.origin is None else picked(rows, self.origin)[0]
         return Rows(ids, codes, offsets, amount, stake, order, by, origin, self.is_numbered)
 
     def _rank(self) -> Integers | None:

@@ -40,7 +40,7 @@ class File:
 
     @property
     def identity(self) -> str:
-        return os.path.realpath(self.path) if self.is_local else f"{self.name}\n{self.version}"
+        return os.path.realpath(self.path) if self.is_local else f"{self.name}\n{self.path}"
 
 
 @dataclass(frozen=True)

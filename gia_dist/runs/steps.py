@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Floats, Integers, picked
+from gia_dist.runs.arrays import picked, pooled
+from gia_dist.runs.block import Floats, Integers
 from gia_dist.runs.rows import Rows
 
 
@@ -73,21 +74,16 @@ def steps_from(rows: Rows, scale: Scale, links: Mapping[int, Link]) -> Steps:
     divisor = scale.stake if stake is None else stake
     if scale.is_gross:
         # Subtracting first gives a gross file and its net twin the same bits.
-        amount = np.subtract(amount, divisor, out=_pooled(len(amount)))
+        amount = np.subtract(amount, divisor, out=pooled(len(amount), float))
         amount /= divisor
     elif stake is not None or scale.stake != 1:
-        amount = np.divide(amount, divisor, out=_pooled(len(amount)))
+        amount = np.divide(amount, divisor, out=pooled(len(amount), float))
     return Steps(offsets, amount, stake, rounds, by)
-
-
-def _pooled(size: int) -> Floats:
-    # Arrow reuses its pages. NumPy's come fresh from the system, which costs more than the sum.
-    return np.frombuffer(pa.allocate_buffer(8 * size), np.float64)
 
 
 def _increments(rows: Rows, links: Mapping[int, Link]) -> Floats:
     balance, starts = rows.amount, rows.offsets[:-1]
-    increments = _pooled(len(balance))
+    increments = pooled(len(balance), float)
     np.subtract(balance[1:], balance[:-1], out=increments[1:])
     increments[starts] = balance[starts]
     for fragment, link in links.items():

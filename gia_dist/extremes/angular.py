@@ -19,7 +19,7 @@ class AngularMVSet(PolarDetector):
 
     Parameters
     ----------
-    mass : The share of the extremes that the set of directions holds, and that `predict` accepts.
+    mass : The share of new extremes that the set of directions holds, and that `predict` accepts.
     k : A row is extreme from a radius of n / k. Default: sqrt(n).
     divisions : J, the cells along each edge of the sphere, or "auto" for the penalised choice.
     tails : "upper", "lower" or "both".
@@ -29,7 +29,7 @@ class AngularMVSet(PolarDetector):
     Attributes
     ----------
     divisions_, tolerance_ : The values used.
-    volume_ : The set's share of the sphere.
+    volume_ : The set's share of the sphere: 1 where the cells are too fine for so few extremes.
     threshold_, n_extremes_ : The radius from which rows are extreme, and how many were.
     """
 

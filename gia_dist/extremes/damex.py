@@ -21,7 +21,7 @@ class Damex(PolarDetector):
 
     Parameters
     ----------
-    mass : The share of the extremes that `predict` accepts, and that each angular set holds.
+    mass : The share of new extremes that `predict` accepts, and that each angular set holds.
     k : A row is extreme from a radius of n / k. Default: sqrt(n).
     epsilon : A column is large from a rank of epsilon n / k. By default it is the paper's 0.01,
         raised, to 0.3 at most, until an unrelated column strays into only 1 face in 5.

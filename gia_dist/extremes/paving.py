@@ -18,19 +18,29 @@ _CANDIDATE_DIVISIONS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32)
 class Paving:
     divisions: int  # J
     cells: Cells
-    members: Cells  # The cells that are joined into the set.
+    members: Cells | None  # The cells that are joined into the set. None for the whole sphere.
 
     @classmethod
     def of(cls, ranks: Floats, divisions: int, wanted: float) -> "Paving":
-        """Join the heaviest cells until they hold the wanted number of rows."""
+        """Join the heaviest cells until, of as many new rows, they would hold the wanted number.
+
+        Some new rows fall in cells that are empty now. Discounting each count (Ney, Essen and
+        Kneser 1994) allows for that, and changes nothing where no row is alone in its cell.
+        """
         cells = Cells.of(_places(ranks, divisions))
         heaviest = np.argsort(-cells.counts, kind="stable")
-        joined = np.searchsorted(np.cumsum(cells.counts[heaviest]), wanted) + 1
+        ones, twos = (int(np.sum(cells.counts == count)) for count in (1, 2))
+        held = np.cumsum(cells.counts[heaviest] - ones / max(ones + 2 * twos, 1))
+        if len(held) and held[-1] < wanted:
+            return cls(divisions, cells, None)
+        joined = np.searchsorted(held, wanted) + 1
         return cls(divisions, cells, cells.take(np.sort(heaviest[:joined])))
 
     @property
     def volume(self) -> float:
         """The set's share of the sphere."""
+        if self.members is None:
+            return 1.0
         return len(self.members) / cell_count(self.cells.places.shape[1], self.divisions)
 
     @property
@@ -48,6 +58,8 @@ class Paving:
         return self.cells.count(_places(ranks, self.divisions))
 
     def contains(self, ranks: Floats) -> NDArray[np.bool_]:
+        if self.members is None:
+            return np.ones(len(ranks), dtype=bool)
         return self.members.find(_places(ranks, self.divisions)) >= 0
 
 

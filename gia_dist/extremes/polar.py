@@ -37,8 +37,7 @@ class PolarDetector(LevelSet):
         self.n_extremes_ = int(extreme.sum())
         self._fit_directions(self.margins_.ranks(columns[extreme]))
         # Where ties leave no row extreme, any row that is will be an outlier.
-        scores = self._score(rows[extreme] if extreme.any() else rows)
-        self.offset_ = float(np.quantile(scores, 1 - self.mass))
+        self.offset_ = self._offset(rows[extreme] if extreme.any() else rows)
         return self
 
     def radius(self, X: ArrayLike) -> Floats:
@@ -59,16 +58,29 @@ class PolarDetector(LevelSet):
     @abstractmethod
     def _contains(self, ranks: Floats) -> NDArray[np.bool_]: ...
 
+    def _offset(self, extremes: Floats) -> float:
+        """The training extremes' own quantile, unless it would clearly fail too many new ones.
+
+        That happens where most cells hold one row. The level that then serves new rows may pass
+        every training row, which would leave `fit_predict` nothing to name.
+        """
+        own, as_new = (self._score(extremes, own_count) for own_count in (0, 1))
+        outside = 1 - self.mass
+        failed = np.mean(as_new < np.quantile(own, outside))
+        flatters = failed > outside + 3 * math.sqrt(outside * self.mass / len(extremes))
+        return float(np.quantile(as_new if flatters else own, outside))
+
     def _polar(self, rows: Floats) -> tuple[Floats, Floats]:
         columns = upward(rows, self.tails)
         ranks = self.margins_.ranks(columns)
         # Ranks saturate beyond the training maximum, where most anomalies lie. Size orders those.
         return ranks.max(axis=1) * (1 + self.margins_.excess(columns).max(axis=1)), ranks
 
-    def _score(self, rows: Floats) -> Floats:
+    def _score(self, rows: Floats, own_count: int = 0) -> Floats:
+        """Without its own count, a training row scores as a new one would."""
         radius, ranks = self._polar(rows)
         # The directions of ordinary rows were not learnt, so theirs is the whole sphere's mass.
-        counts = np.full(len(rows), max(self.n_extremes_, 1.0))
+        counts = np.full(len(rows), max(self.n_extremes_, 1), dtype=np.float64)
         extreme = radius >= self.threshold_
-        counts[extreme] = np.maximum(self._count(ranks[extreme]), _EMPTY_COUNT)
+        counts[extreme] = np.maximum(self._count(ranks[extreme]) - own_count, _EMPTY_COUNT)
         return counts / self.k_ * radius**-self._power

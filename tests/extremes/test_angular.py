@@ -37,6 +37,20 @@ def test_the_score_is_the_cells_mass_over_the_squared_radius():
     assert fitted.volume_ == (np.argmax(held >= 0.8 * len(cells)) + 1) / (3 * 3**2)
 
 
+@pytest.mark.parametrize("spread", [0.3, 1])
+@pytest.mark.parametrize("columns", [6, 10, 30])
+def test_the_mass_holds_where_most_cells_are_empty(columns, spread):
+    random = np.random.default_rng(0)
+    train, new = random.pareto(2, (2, 20_000, 1)) * random.lognormal(
+        0, spread, (2, 20_000, columns)
+    )
+    angular, damex = AngularMVSet().fit(train), Damex().fit(train)
+    extremes = new[angular.radius(new) >= angular.threshold_]
+    assert angular.contains(extremes).mean() > 0.9
+    assert np.mean(angular.predict(extremes) == 1) > 0.88
+    assert np.mean(damex.predict(extremes) == 1) > 0.88
+
+
 @pytest.mark.parametrize(
     "detector",
     [AngularMVSet(0.9, k=2000, divisions=8), AngularMVSet(0.9, k=2000, divisions="auto")],
@@ -57,6 +71,13 @@ def test_an_odd_direction_is_more_abnormal_than_a_larger_usual_extreme(detector)
     detector.fit(grouped(40_000)[:, :3])
     ordinary, usual, odd = detector.score_samples([[3, 3, 3], [3000, 3000, 3], [1000, 3, 1000]])
     assert ordinary > usual > odd
+
+
+@pytest.mark.parametrize("detector", [AngularMVSet(), Damex()], ids=repr)
+def test_the_radius_orders_the_rows_of_an_empty_cell(detector):
+    detector.fit(grouped(40_000)[:, :2])
+    near, far = detector.score_samples([[1000, 3], [10_000, 3]])
+    assert near > far > 0
 
 
 @pytest.mark.parametrize("kind", [AngularMVSet, Damex])

@@ -40,15 +40,17 @@ def test_the_score_is_the_cells_mass_over_the_squared_radius():
 @pytest.mark.parametrize("spread", [0.3, 1])
 @pytest.mark.parametrize("columns", [6, 10, 30])
 def test_the_mass_holds_where_most_cells_are_empty(columns, spread):
-    random = np.random.default_rng(0)
-    train, new = random.pareto(2, (2, 20_000, 1)) * random.lognormal(
-        0, spread, (2, 20_000, columns)
-    )
-    angular, damex = AngularMVSet().fit(train), Damex().fit(train)
-    extremes = new[angular.radius(new) >= angular.threshold_]
-    assert angular.contains(extremes).mean() > 0.9
-    assert np.mean(angular.predict(extremes) == 1) > 0.88
-    assert np.mean(damex.predict(extremes) == 1) > 0.88
+    # The level rests on the top few rows of each column, so one fit's share is noisy.
+    shares = []
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        sizes = random.pareto(2, (2, 10_000, 1))
+        train, new = sizes * random.lognormal(0, spread, (2, 10_000, columns))
+        angular, damex = AngularMVSet().fit(train), Damex().fit(train)
+        extremes = new[angular.radius(new) >= angular.threshold_]
+        inside = angular.contains(extremes), *(d.predict(extremes) == 1 for d in (angular, damex))
+        shares.append(np.mean(inside, axis=1))
+    assert np.all(np.mean(shares, axis=0) > 0.9)
 
 
 @pytest.mark.parametrize(

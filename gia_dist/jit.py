@@ -1,10 +1,11 @@
-"""The numba options that every kernel shares."""
+"""What every numba kernel shares."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,3 +25,10 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
 
 
 kernel = kernel_with()
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Arrays come writable or not, and numba would compile a kernel for each."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

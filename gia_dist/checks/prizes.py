@@ -106,7 +106,9 @@ def _plot(pair: Pair, rates: list[Floats], labels: list[str], test: int) -> Plot
         Line(
             name,
             (rate[near] / pooled[near]).tolist(),
-            (Z95 * np.sqrt(rate * (1 - rate) / run.steps.sum())[near] / pooled[near]).tolist(),
+            (
+                Z95 * np.sqrt(rate * np.abs(1 - rate) / run.steps.sum())[near] / pooled[near]
+            ).tolist(),
         )
         for name, rate, run in zip(RUN_NAMES, rates, pair.runs, strict=True)
     ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.jit import kernel
+from gia_dist.jit import kernel, read_only
 from gia_dist.runs.block import Block, Floats, Integers
 
 LONGEST = 128
@@ -52,7 +52,8 @@ def pick_period(samples: list[Block], won: list[NDArray[np.bool_]]) -> Pick:
     longest = max(int((sample.starts + sample.lengths).max()) for sample in samples)
     excess, variance = np.zeros((2, min(longest, FOLD)))
     for sign, sample, wins in zip((-1, 1), samples, won, strict=False):
-        _add_by_position(wins, sample.offsets, sample.starts, wins.mean(), sign, excess, variance)
+        offsets, starts = read_only(sample.offsets), read_only(sample.starts)
+        _add_by_position(wins, offsets, starts, wins.mean(), sign, excess, variance)
     periods = CANDIDATES if longest <= FOLD else CANDIDATES[FOLD % CANDIDATES == 0]
     return _pick(periods[np.argmax(_period_scores(excess, variance, periods))])
 

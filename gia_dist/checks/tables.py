@@ -49,7 +49,7 @@ def run_against_table(run: Histogram, table: Table, run_is_candidate: bool) -> l
     roots = np.sqrt(chances)
     prize_weights = 0.25 * (roots / roots.sum() + 1 / np.count_nonzero(chances))
     kinds = [
-        (parts, prize_weights, lambda at: prize_name(values[at])),
+        (parts, prize_weights, lambda at: prize_name(float(values[at]))),
         (buckets[:, 1:-1], 0.2 / len(BUCKETS), _bucket_name),
         (tails[:, 1:], 0.3 / len(BUCKETS), lambda at: wins_above(BUCKETS[at] - 1)),
     ]

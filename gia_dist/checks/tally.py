@@ -7,6 +7,7 @@ import numpy as np
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.outcomes import just_above
 from gia_dist.checks.plan import Plan
+from gia_dist.jit import read_only
 from gia_dist.runs.block import Block, Floats, Integers, mix
 
 
@@ -59,15 +60,10 @@ def class_tiers(plan: Plan) -> Integers:
     return won.astype(np.int64) + (won & big)
 
 
-def _plain(array: np.ndarray) -> np.ndarray:
-    """Arrow's arrays are read-only, which would have numba compile each kernel twice."""
-    return np.require(array, requirements=("C", "W"))
-
-
 def tally(block: Block, plan: Plan) -> Tally:
     outcomes = plan.outcomes
-    net, offsets, starts = map(_plain, (block.net, block.offsets, block.starts))
-    stake = np.empty(0) if block.stake is None else _plain(block.stake)
+    net, offsets, starts = map(read_only, (block.net, block.offsets, block.starts))
+    stake = read_only(np.empty(0) if block.stake is None else block.stake)
     groups, rows = np.unique(block.groups(plan.seed), return_inverse=True)
     classes = kernels.band_of(net, outcomes.edges)
     cells = np.empty(len(net), np.uint32)

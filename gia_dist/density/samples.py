@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gia_dist.errors import InputError
+from gia_dist.jit import read_only
 
 NOT_FINITE = "A sample must not hold NaN or infinity."
 
@@ -13,9 +14,7 @@ def as_sample(values: ArrayLike) -> np.ndarray:
     sample = np.ascontiguousarray(values, dtype=np.float64)
     if sample.size == 0 or sample.size != max(sample.shape):
         raise InputError(f"A sample must be one non-empty column; got the shape {sample.shape}.")
-    sample = sample.reshape(-1).view()
-    sample.flags.writeable = False
-    return sample
+    return read_only(sample.reshape(-1))
 
 
 def sorted_sample(values: ArrayLike) -> np.ndarray:

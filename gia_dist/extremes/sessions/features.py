@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from gia_dist.jit import kernel_with
+from gia_dist.jit import kernel_with, read_only
 from gia_dist.runs.block import Block, Floats, Integers
 
 # A win divided by its stake is not always exact.
@@ -74,9 +74,9 @@ class Yardstick:
         """The features of each unit's first so many steps, and of the whole unit."""
         features = np.empty((2, _FEATURE_COUNT, len(first_steps)))
         _measure(
-            _read_only(net),
-            _read_only(offsets),
-            _read_only(first_steps),
+            read_only(net),
+            read_only(offsets),
+            read_only(first_steps),
             self.hit_above,
             self.repeat_above,
             self.cap,
@@ -84,13 +84,6 @@ class Yardstick:
             features,
         )
         return Features(*features[0]), Features(*features[1])
-
-
-def _read_only(array: np.ndarray) -> np.ndarray:
-    # Blocks come writable or not, and numba would compile for each.
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 # Without NaNs to respect, min and max are single instructions.

@@ -75,7 +75,7 @@ def compare(engine: "Engine", described: Described, settings: Settings) -> Class
     cases = [POSITIVE, NEGATIVE] if has_negative else [POSITIVE]
     learnt = learn(engine, data, cases, replace(settings, **tuned))
 
-    figures = {case: metrics.describe(*learnt.cases[case]) for case in cases}
+    figures = {case: metrics.case_figures(*learnt.cases[case]) for case in cases}
     ratios = [log_ratio(learnt.cases[case][0]) for case in cases]
     return Classification(
         **vars(figures[POSITIVE]),
@@ -112,8 +112,7 @@ def _notes(roster: Roster, has_negative: bool, settings: Settings, tuned: dict) 
         )
     if settings.tune:
         chosen = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in tuned.items())
-        aside = f"{np.sum(roster.fold >= roster.folds):,} series, which no figure here uses"
-        notes.append(
-            f"Tuning chose {chosen} on {aside}." if tuned else f"Too few to tune: {aside}."
-        )
+        outcome = f"it chose {chosen}" if tuned else "they were too few to choose by"
+        aside = np.sum(roster.fold >= roster.folds)
+        notes.append(f"Tuning set aside {aside:,} series, which no figure uses; {outcome}.")
     return notes

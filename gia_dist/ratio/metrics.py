@@ -21,7 +21,7 @@ def auc(scores: Floats, labels: Labels) -> float:
     return float((midranks(scores)[labels].mean() - (ones + 1) / 2) / (len(labels) - ones))
 
 
-def describe(probability: Floats, labels: Labels) -> Case:
+def case_figures(probability: Floats, labels: Labels) -> Case:
     """From each series's probability of class 1, by a model that never saw it."""
     zeros, ones, ratios = probability[~labels], probability[labels], log_ratio(probability)
     scores, ratio_grid = _grid(probability, 0, 1), _grid(ratios, -np.inf, np.inf)

@@ -126,7 +126,11 @@ class Settings:
         "reading", None, ("thesis", "rounds", "stake"), "default: found from the columns"
     )
     column: Mapping[str, str] | None = _setting(
-        "reading", None, _columns, f"the column for a role ({', '.join(ROLES)})", "ROLE=NAME"
+        "reading",
+        None,
+        _columns,
+        f"the column for a role ({', '.join(ROLES)}), or none",
+        "ROLE=NAME",
     )
     stake: float | None = _setting(
         "reading", None, number(0), "the stake of every spin, where the run has none", "X"

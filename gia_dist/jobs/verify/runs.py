@@ -14,6 +14,7 @@ from gia_dist.checks.sessions import lone_streaks
 from gia_dist.checks.set_up import SetUp
 from gia_dist.checks.verdict import FOLLOWS_PAY_TABLE, Grounds
 from gia_dist.engine import Engine
+from gia_dist.errors import InputError
 from gia_dist.jobs.classify import classify
 from gia_dist.jobs.counting import compare_runs, compare_twins, first_look, start_samples
 from gia_dist.jobs.outliers import find_extremes
@@ -32,8 +33,9 @@ THESIS_NOTE = (
 
 def examine_runs(engine: Engine, runs: list[Run], settings: Settings) -> Examination:
     """A third run is the classifier's control."""
-    sampled = [run for run in runs if run.table is None]
-    samples = start_samples(engine, sampled, settings.sample_spins, settings.seed)
+    if runs[-1].table is not None:
+        raise InputError("--control needs a simulator run; a weighted table has no sessions.")
+    samples = start_samples(engine, runs, settings.sample_spins, settings.seed)
     control = samples[2] if len(samples) > 2 else None
     classifier, (comparison, differences), extremes = engine.together(
         lambda: classify(engine, samples[0], samples[1], control, runs[0].step_spins, settings),

@@ -1,5 +1,7 @@
-"""Keeping BLAS, OpenMP and Arrow within the embedded cluster's cores, for as long as a job runs."""
+"""Keeping BLAS, OpenMP and Arrow within a worker's cores."""
 
+import os
+import platform
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -9,12 +11,29 @@ from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
+from distributed import Worker
 from distributed.threadpoolexecutor import ThreadPoolExecutor
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
 
+VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def this_process() -> tuple[str, int]:
+    return platform.node(), os.getpid()
+
+
+def limit_like_a_nanny(client_process: tuple[str, int], dask_worker: Worker) -> None:
+    """For a worker process that has no nanny, unless its owner has set limits."""
+    if this_process() == client_process or any(name in os.environ for name in VARIABLES):
+        return
+    os.environ.update(dict.fromkeys(VARIABLES, "1"))
+    pa.set_cpu_count(dask_worker.state.nthreads)
+    for library in _loaded("blas"):
+        _set_threads(library, 1)
+
 
 class NativeLimits:
-    """The limits hold for the whole process, so the last job to end puts them back."""
+    """The embedded cluster's. They hold for the whole process, so the last job puts them back."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -10,6 +10,7 @@ from typing import Any
 from distributed import Client
 
 import gia_dist
+from gia_dist.engine.native_threads import limit_like_a_nanny, this_process
 from gia_dist.errors import ClusterError
 
 # Their arrays and models travel between machines, and their arithmetic decides the figures.
@@ -27,7 +28,7 @@ def installed() -> dict[str, str]:
 
 
 class Versions:
-    """Asks the scheduler, and each worker as it appears, once."""
+    """Asks the scheduler, and each worker as it appears, once. Fit workers get thread limits."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -59,6 +60,9 @@ class Versions:
             if not isinstance(answer, OSError):
                 _require_same(f"The Dask worker at {worker}", answer)
                 self._fit_workers.add(worker)
+        await self._client.run(
+            limit_like_a_nanny, this_process(), workers=workers, on_error="ignore"
+        )
 
 
 def _require_same(who: str, theirs: Any) -> None:

@@ -10,9 +10,11 @@ from pathlib import Path
 import dask
 import pytest
 from distributed import Client, Security
+from threadpoolctl import threadpool_info
 
 from gia_dist.engine import connect
 from gia_dist.engine.cluster import in_background
+from gia_dist.engine.native_threads import VARIABLES
 from gia_dist.engine.watch import PoisonedTask
 from gia_dist.errors import ClusterError, InputError
 from gia_dist.settings import Settings
@@ -68,6 +70,20 @@ def test_the_address_may_come_from_the_environment(cluster, monkeypatch):
         with pytest.raises(InputError, match=r"^Line 7 is short\.$"):
             engine.gather([engine.submit(refuse)])
     assert engine.client.status == "closed"
+
+
+def blas_threads():
+    import scipy.linalg  # noqa: F401 - it brings a second BLAS.
+
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_a_worker_with_no_nanny_keeps_to_its_cores(cluster, monkeypatch):
+    for name in VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    cluster.add_worker()
+    with connect(Settings(scheduler=cluster.address)) as engine:
+        assert engine.gather([engine.submit(blas_threads)]) == [{1}]
 
 
 @pytest.mark.parametrize("listening", [False, True], ids=["refused", "never answered"])

@@ -48,7 +48,9 @@ def command(name: str, paths: list[Path], *options: str, **environment: str) -> 
         words = [sys.executable, "-m", "gia_dist", "verify", *map(str, paths), "--out", out]
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(
-            [*words, *options], stdout=subprocess.DEVNULL, env=os.environ | environment
+            [*words, "--no-progress", *options],
+            stdout=subprocess.DEVNULL,
+            env=os.environ | environment,
         )
         while process.poll() is None:
             with suppress(psutil.Error):

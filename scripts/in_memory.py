@@ -5,9 +5,9 @@ from typing import Any
 import dask
 
 from gia_dist.engine import InlineEngine
-from gia_dist.jobs.counting import start_samples
+from gia_dist.jobs.counting import draw_samples
 from gia_dist.jobs.verify.judging import judge
-from gia_dist.jobs.verify.runs import direct_checks, examination_of, examine_runs
+from gia_dist.jobs.verify.runs import count, examination_of, examine_runs
 from gia_dist.results.base import Reading
 from gia_dist.results.verdict import Verification
 from gia_dist.runs.block import Block
@@ -30,11 +30,11 @@ def run_of(block: Block, layout: str = "rounds") -> Run:
 def verify_blocks(
     baseline: Block, candidate: Block, layout: str = "rounds", learn: bool = True, **settings: Any
 ) -> Verification:
-    """Without `learn`, the classifier and the extremes are left out."""
+    """Without `learn`, the classifier is left out."""
     engine, parsed = InlineEngine(), Settings.parse(settings)
     runs = [run_of(baseline, layout), run_of(candidate, layout)]
     if learn:
         return judge(examine_runs(engine, runs, parsed), parsed, engine.timings)
-    samples = start_samples(engine, runs, parsed.sample_spins, parsed.seed)
-    direct = direct_checks(engine, runs, samples, parsed)
-    return judge(examination_of(runs, *direct, None, None), parsed, engine.timings)
+    samples = draw_samples(engine, runs, parsed.sample_spins, parsed.seed)
+    counted = count(engine, runs, samples, parsed)
+    return judge(examination_of(runs, *counted, None), parsed, engine.timings)

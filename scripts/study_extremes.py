@@ -209,7 +209,7 @@ def unseen_sets() -> Iterator[tuple[str, Labelled]]:
 
 
 def comparison(baseline: Block, candidate: Block, layout: str = "rounds") -> Callable[[], Any]:
-    """`find_extremes`, ready to be called as `verify` calls it."""
+    """`find_extremes`, ready to be called."""
     engine, settings = InlineEngine(), Settings()
     runs = run_of(baseline, layout), run_of(candidate, layout)
     (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])

@@ -74,7 +74,12 @@ class Repeats:
 def repeats(tally: Tally) -> Repeats:
     hashes, keys = tally.phrases[:, np.lexsort(tally.phrases[::-1])]
     again = (hashes[1:] == hashes[:-1]) & (keys[1:] != keys[:-1])
-    return Repeats(len(np.unique(keys)), len(hashes), len(np.unique(keys[1:][again])))
+    return Repeats(_distinct(keys), len(hashes), _distinct(keys[1:][again]))
+
+
+def _distinct(keys: np.ndarray) -> int:
+    # Many times as fast as np.unique, which hashes integers.
+    return int(np.count_nonzero(np.diff(np.sort(keys)))) + (len(keys) > 0)
 
 
 def repeated_streams(before: Repeats, after: Repeats) -> Evidence:

@@ -33,6 +33,9 @@ class ClusterEngine(Engine):
         self._forks: weakref.WeakSet[ClusterEngine] = weakref.WeakSet()
         self._keys: defaultdict[str, list[Any]] = defaultdict(list)
         self._closed = False
+        # A later graph goes first. A second pass's reads keep their priority from the first, so
+        # Dask would otherwise read every block before it used any.
+        self._turn = 0
 
     @property
     def threads(self) -> int:
@@ -44,7 +47,7 @@ class ClusterEngine(Engine):
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         self._require_open()
-        future = self.client.submit(function, *args, pure=False)
+        future = self.client.submit(function, *args, pure=False, priority=self._turn)
         self._own([future], [future.key])
         return future
 
@@ -53,8 +56,10 @@ class ClusterEngine(Engine):
             return []
         self._require_open()
         tasks = joined_tasks(graphs)
+        keys = [graph.key for graph in graphs]
+        self._turn += 1
         # `compute` would first optimise every graph apart, which costs more than small tasks do.
-        futures = self.client.get(tasks, [graph.key for graph in graphs], sync=False)
+        futures = self.client.get(tasks, keys, sync=False, priority=self._turn)
         self._own(futures, list(tasks))
         return futures
 

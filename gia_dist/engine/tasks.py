@@ -81,6 +81,10 @@ class Engine(ABC):
     def gather(self, futures: Sequence[Future]) -> list[Any]:
         """Wait for results. This is the only place where a job waits."""
 
+    def wait(self, futures: Sequence[Future]) -> None:
+        """Wait for results, and leave them on the workers."""
+        self.gather([self.submit(len, list(futures))])
+
     @abstractmethod
     def fan_out(self, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> list:
         """`function(item, *shared)` for each item, as one task each."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import dask
+from dask.delayed import Delayed
 from distributed import Future
 
 from gia_dist.checks import replay
@@ -14,7 +15,7 @@ from gia_dist.checks.plan import Plan, make_plan
 from gia_dist.checks.players import CLEAR, HINT, compare_players
 from gia_dist.checks.tally import Tally, merge_tallies, tally
 from gia_dist.engine import Engine
-from gia_dist.engine.tasks import merged
+from gia_dist.engine.reductions import Reduction, reduced
 from gia_dist.runs import paired_blocks, sampled
 from gia_dist.runs.block import Block
 from gia_dist.runs.run import Run
@@ -33,8 +34,11 @@ class FirstLook:
     pairing: replay.Pairing | None
 
 
-def start_samples(engine: Engine, runs: list[Run], spins: int, seed: int) -> list[Future]:
-    return engine.start([sampled(run, spins, seed) for run in runs])
+def draw_samples(engine: Engine, runs: list[Run], spins: int, seed: int) -> list[Future]:
+    with engine.stage("sampling"):
+        samples = engine.start([sampled(run, spins, seed) for run in runs])
+        engine.wait(samples)
+    return samples
 
 
 def first_look(engine: Engine, runs: list[Run], samples: list[Future], seed: int) -> FirstLook:
@@ -51,40 +55,39 @@ def _look(steps: int, step_spins: int, in_stakes: bool, seed: int, *blocks: Bloc
     return FirstLook(plan, hidden, replay.recognise(samples[0], samples[1], plan))
 
 
-def _whole(plan: Plan) -> object:
+def _whole(plan: Plan) -> Delayed:
     # Dask would take a dataclass apart and rebuild it in every task.
     return dask.delayed(plan, traverse=False)
 
 
-def tally_runs(engine: Engine, runs: list[Run], plan: Plan) -> list[Tally]:
-    shared = _whole(plan)
-    graphs = [
-        merged([dask.delayed(tally)(block, shared) for block in run.blocks], merge_tallies)
-        for run in runs
-    ]
-    return engine.gather(engine.start(graphs))
+def tallying(plan: Plan) -> Reduction:
+    return Reduction(tally, merge_tallies, _whole(plan))
+
+
+def _tally_runs(engine: Engine, runs: list[Run], plan: Plan) -> list[Tally]:
+    reductions = [tallying(plan)]
+    return engine.gather(engine.start([reduced(run.blocks, reductions)[0] for run in runs]))
 
 
 def measure(engine: Engine, run: Run, settings: Settings) -> Measured:
     """One run by itself."""
     if run.table is not None:
         return Exact(run, run.table)
-    samples = start_samples(engine, [run], PLANNED_ON, settings.seed)
+    samples = engine.start([sampled(run, PLANNED_ON, settings.seed)])
     plan = first_look(engine, [run], samples, settings.seed).plan
-    return Tallied(run, plan, tally_runs(engine, [run], plan)[0])
+    return Tallied(run, plan, _tally_runs(engine, [run], plan)[0])
 
 
 def compare_runs(
-    engine: Engine, runs: list[Run], look: FirstLook, settings: Settings
+    engine: Engine, runs: list[Run], look: FirstLook, tallies: list[Tally], settings: Settings
 ) -> Comparison:
-    before, after = tally_runs(engine, runs, look.plan)
-    pair = Pair(look.plan, (before, after))
+    pair = Pair(look.plan, (tallies[0], tallies[1]))
     players = compare_players(pair)
     adjusted = replace(pair, strata=players.confounded(HINT))
     if players.confounded(CLEAR):
         # A run of spins at a generous stake would pass for memory, so count again without it.
         plan = replace(look.plan, cell_scores=adjusted.cell_scores())
-        before, after = tally_runs(engine, runs, plan)
+        before, after = _tally_runs(engine, runs, plan)
         adjusted = Pair(plan, (before, after), adjusted.strata)
     return compare(pair, adjusted, players, look.hidden, settings)
 
@@ -97,5 +100,5 @@ def compare_twins(
         twins = paired_blocks(engine, runs[0], runs[1])
     else:
         twins = [dask.delayed(replay.by_openings)(*samples, shared)]
-    parts = [dask.delayed(replay.differences)(pair, shared) for pair in twins]
-    return engine.gather(engine.start([merged(parts, replay.merge_differences)]))[0]
+    reduction = Reduction(replay.differences, replay.merge_differences, shared)
+    return engine.gather(engine.start(reduced(twins, [reduction])))[0]

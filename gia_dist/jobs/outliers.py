@@ -7,7 +7,8 @@ import dask
 from dask.delayed import Delayed
 from distributed import Client, Future
 
-from gia_dist.engine import Engine, connect, merged
+from gia_dist.engine import Engine, connect
+from gia_dist.engine.reductions import Reduction, reduced
 from gia_dist.errors import InputError
 from gia_dist.extremes.sessions.conclusion import Backdrop, conclude, learn
 from gia_dist.extremes.sessions.model import FEWEST_SESSIONS, SessionModel
@@ -32,7 +33,7 @@ def outliers(
             raise InputError(obstacle)
         with engine.stage("extremes"):
             (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
-            extremes = _compare(engine, runs[0], runs[1], sample, settings)
+            extremes = find_extremes(engine, runs[0], runs[1], sample, settings)
         return Outliers(
             baseline=runs[0].reading,
             candidate=runs[1].reading,
@@ -44,12 +45,16 @@ def outliers(
 
 
 def find_extremes(
-    engine: Engine, baseline: Run, candidate: Run, baseline_sample: Future, settings: Settings
-) -> Extremes | None:
-    """None where there is too little to learn from. The sample is that of `runs.sampled`."""
-    if _obstacle(baseline, candidate, settings):
-        return None
-    return _compare(engine, baseline, candidate, baseline_sample, settings)
+    engine: Engine, baseline: Run, candidate: Run, sample: Future, settings: Settings
+) -> Extremes:
+    search = Search(engine, baseline, candidate, sample, settings)
+    pairs = zip((baseline, candidate), search.reductions, strict=True)
+    tallies = [reduced(run.blocks, [reduction])[0] for run, reduction in pairs]
+    return engine.gather(engine.start([search.conclusion(*tallies)]))[0]
+
+
+def can_find_extremes(baseline: Run, candidate: Run, settings: Settings) -> bool:
+    return _obstacle(baseline, candidate, settings) is None
 
 
 def _obstacle(baseline: Run, candidate: Run, settings: Settings) -> str | None:
@@ -71,20 +76,28 @@ def _notes(extremes: Extremes, settings: Settings) -> list[str]:
     return [f"Players who {habits} differently can also cause an excess: `gia verify` checks that."]
 
 
-def _compare(
-    engine: Engine, baseline: Run, candidate: Run, sample: Future, settings: Settings
-) -> Extremes:
-    # Bound arguments keep Dask from taking dataclasses apart in search of tasks.
-    terms, seed = Terms.of(candidate), settings.seed
-    learnt = dask.delayed(partial(learn, units=baseline.units, terms=terms, seed=seed))(sample)
-    tallies = _tally(baseline, learnt, 0, seed), _tally(candidate, learnt, settings.top, seed)
-    extremes = dask.delayed(partial(conclude, terms=terms, alpha=settings.alpha))(learnt, *tallies)
-    return engine.gather(engine.start([extremes]))[0]
+class Search:
+    """A model of the baseline's sample, and what each run's blocks are reduced to under it."""
 
+    def __init__(
+        self, engine: Engine, baseline: Run, candidate: Run, sample: Future, settings: Settings
+    ) -> None:
+        # Bound arguments keep Dask from taking dataclasses apart in search of tasks.
+        terms, seed = Terms.of(candidate), settings.seed
+        learnt = engine.submit(partial(learn, units=baseline.units, terms=terms, seed=seed), sample)
+        engine.wait([learnt])
+        self.reductions = [
+            Reduction(
+                partial(_tally_block, top=top, seed=seed),
+                partial(Tally.merge, top=top, seed=seed),
+                learnt,
+            )
+            for top in (0, settings.top)
+        ]
+        self._learnt, self._conclude = learnt, partial(conclude, terms=terms, alpha=settings.alpha)
 
-def _tally(run: Run, learnt: Delayed, top: int, seed: int) -> Delayed:
-    parts = [dask.delayed(_tally_block)(block, learnt, top, seed) for block in run.blocks]
-    return merged(parts, partial(Tally.merge, top=top, seed=seed))
+    def conclusion(self, baseline: Delayed, candidate: Delayed) -> Delayed:
+        return dask.delayed(self._conclude)(self._learnt, baseline, candidate)
 
 
 def _tally_block(block: Block, learnt: tuple[SessionModel, Backdrop], top: int, seed: int) -> Tally:

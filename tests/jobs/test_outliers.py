@@ -11,7 +11,7 @@ import gia_dist
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
 from gia_dist.games import bugged_sessions, play
-from gia_dist.jobs.outliers import find_extremes
+from gia_dist.jobs.outliers import can_find_extremes, find_extremes
 from gia_dist.runs import sampled
 from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
@@ -31,6 +31,8 @@ def run_of(block, layout="rounds", blocks=1):
 def compare(baseline, candidate, **how):
     engine, settings = InlineEngine(), Settings()
     runs = run_of(baseline, **how), run_of(candidate, **how)
+    if not can_find_extremes(*runs, settings):
+        return None
     (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
     return find_extremes(engine, *runs, sample, settings)
 

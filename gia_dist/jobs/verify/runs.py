@@ -14,10 +14,17 @@ from gia_dist.checks.sessions import lone_streaks
 from gia_dist.checks.set_up import SetUp
 from gia_dist.checks.verdict import FOLLOWS_PAY_TABLE, Grounds
 from gia_dist.engine import Engine
+from gia_dist.engine.reductions import reduced
 from gia_dist.errors import InputError
 from gia_dist.jobs.classify import classify
-from gia_dist.jobs.counting import compare_runs, compare_twins, first_look, start_samples
-from gia_dist.jobs.outliers import find_extremes
+from gia_dist.jobs.counting import (
+    compare_runs,
+    compare_twins,
+    draw_samples,
+    first_look,
+    tallying,
+)
+from gia_dist.jobs.outliers import Search, can_find_extremes
 from gia_dist.jobs.verify.examination import Examination
 from gia_dist.results.classifier import Classification
 from gia_dist.results.outliers import Extremes
@@ -35,31 +42,44 @@ def examine_runs(engine: Engine, runs: list[Run], settings: Settings) -> Examina
     """A third run is the classifier's control."""
     if runs[-1].table is not None:
         raise InputError("--control needs a simulator run; a weighted table has no sessions.")
-    samples = start_samples(engine, runs, settings.sample_spins, settings.seed)
+    samples = draw_samples(engine, runs, settings.sample_spins, settings.seed)
     control = samples[2] if len(samples) > 2 else None
-    classifier, (comparison, differences), extremes = engine.together(
+    classifier, counted = engine.together(
         lambda: classify(engine, samples[0], samples[1], control, runs[0].step_spins, settings),
-        lambda: direct_checks(engine, runs[:2], samples[:2], settings),
-        lambda: find_extremes(engine, runs[0], runs[1], samples[0], settings),
+        lambda: count(engine, runs[:2], samples[:2], settings),
     )
-    return examination_of(runs[:2], comparison, differences, classifier, extremes)
+    return examination_of(runs[:2], *counted, classifier)
 
 
-def direct_checks(
+def count(
     engine: Engine, runs: list[Run], samples: list[Future], settings: Settings
-) -> tuple[Comparison, replay.Differences | None]:
+) -> tuple[Comparison, replay.Differences | None, Extremes | None]:
+    """All that looks at every spin."""
     with engine.stage("checks"):
         look = first_look(engine, runs, samples, settings.seed)
-        comparison = compare_runs(engine, runs, look, settings)
-        return comparison, compare_twins(engine, runs, samples, look) if look.pairing else None
+        search = None
+        if can_find_extremes(runs[0], runs[1], settings):
+            search = Search(engine, runs[0], runs[1], samples[0], settings)
+        sums = tallying(look.plan)
+        first, second = (
+            reduced(run.blocks, [sums, search.reductions[side]] if search else [sums])
+            for side, run in enumerate(runs)
+        )
+        graphs = [first[0], second[0]]
+        if search:
+            graphs.append(search.conclusion(first[1], second[1]))
+        before, after, *extremes = engine.gather(engine.start(graphs))
+        comparison = compare_runs(engine, runs, look, [before, after], settings)
+        differences = compare_twins(engine, runs, samples, look) if look.pairing else None
+    return comparison, differences, extremes[0] if extremes else None
 
 
 def examination_of(
     runs: list[Run],
     comparison: Comparison,
     differences: replay.Differences | None,
-    classifier: Classification | None,
     extremes: Extremes | None,
+    classifier: Classification | None,
 ) -> Examination:
     pair, set_up = comparison.pair, comparison.set_up
     measured: list[Measured] = [

@@ -2,7 +2,7 @@
 
 python -m scripts.bench_scale FOLDER [CASE ...]
 
-The runs are simulated into FOLDER once; all the cases together need about 6 GB there.
+The runs are simulated into FOLDER once; all the cases together need about 1.5 GB there.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pyarrow.parquet as pq
+from dask.utils import key_split
+from distributed import Client, get_task_stream
 
 import gia_dist
 from tests.processes import Cluster
@@ -103,6 +106,29 @@ def processes(folder: Path) -> Iterator[Row]:
             yield command(name, paths, "--scheduler", cluster.address)
 
 
+def print_tasks(folder: Path) -> None:
+    """Where a billion spins' time goes on two worker processes, by kind of task."""
+    with tempfile.TemporaryDirectory() as logs, Cluster(Path(logs), workers=2) as cluster:
+        command("", pair(folder, 200_000), "--scheduler", cluster.address)
+        with Client(cluster.address) as client, get_task_stream(client) as stream:
+            scheduler = psutil.Process(cluster.scheduler.pid)
+            before = time.perf_counter(), time.process_time(), sum(scheduler.cpu_times()[:2])
+            result = gia_dist.verify(*pair(folder, 500_000_000), client=client)
+            after = time.perf_counter(), time.process_time(), sum(scheduler.cpu_times()[:2])
+    kinds = defaultdict(list)
+    for task in stream.data:
+        for span in task["startstops"]:
+            kind = key_split(task["key"]) if span["action"] == "compute" else span["action"]
+            kinds[kind].append((span["stop"] - span["start"], task["nbytes"]))
+    print("| task | count | seconds | longest | results, MB |\n" + "|---" * 5 + "|")
+    for kind, spans in kinds.items():
+        seconds, sizes = np.array(spans).T
+        figures = f"{seconds.sum():.2f} | {seconds.max():.2f} | {sizes.sum() / 1e6:,.0f}"
+        print(f"| {kind} | {len(spans)} | {figures} |")
+    print("Seconds by the clock, and of the client's and the scheduler's CPU:")
+    print(np.subtract(after, before).round(1), result.timings)
+
+
 CASES = {case.__name__: case for case in (small, growth, billion, shuffle, processes)}
 
 
@@ -110,8 +136,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
+    parser.add_argument("--tasks", action="store_true", help="profile the tasks instead")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
+    if options.tasks:
+        print_tasks(options.folder)
+        return
     print("| case | spins | seconds | million spins a second | peak memory |\n" + "|---" * 5 + "|")
     for case in options.cases or CASES:
         for name, spins, seconds, memory in CASES[case](options.folder):

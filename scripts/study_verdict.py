@@ -4,7 +4,6 @@ python -m scripts.study_verdict [STUDY ...] [--scale 0.1] [--processes 2]
 """
 
 import argparse
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
@@ -205,11 +204,9 @@ def cost(scale: float, mapper: Mapper) -> None:
     rows = []
     for game in GAMES:
         runs = [play(game, 5_000_000, seed) for seed in (0, 1)]
-        verify_blocks(*(run.sample(0.01, 0) for run in runs), learn=False)
-        start = time.process_time()
-        verify_blocks(*runs, learn=False)
-        rows.append([game, f"{time.process_time() - start:.2f}"])
-    table(["game", "CPU seconds for the direct checks on 10 million spins"], rows)
+        seconds = [verify_blocks(*runs, learn=False).timings["checks"] for _ in range(3)]
+        rows.append([game, f"{np.median(seconds):.2f}"])
+    table(["game", "seconds on one core: all checks but the classifier, 10 million spins"], rows)
 
 
 STUDIES = {

@@ -22,6 +22,9 @@ PROGRESS_SECONDS = 0.25
 PROGRESS_TASKS = 200  # A stage's progress is read from a sample of its tasks.
 UNFINISHED = ("waiting", "queued", "no-worker", "processing")
 
+# Single tasks form the classifier's long chain, which should not wait for a pass over every block.
+AHEAD_OF_GRAPHS = 1_000_000
+
 
 class ClusterEngine(Engine):
     def __init__(self, watch: Watch, progress: Progress, share: float = 1) -> None:
@@ -47,7 +50,7 @@ class ClusterEngine(Engine):
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         self._require_open()
-        future = self.client.submit(function, *args, pure=False, priority=self._turn)
+        future = self.client.submit(function, *args, pure=False, priority=AHEAD_OF_GRAPHS)
         self._own([future], [future.key])
         return future
 

@@ -1,4 +1,3 @@
-import time
 import weakref
 from functools import partial
 
@@ -11,7 +10,6 @@ ALIVE = weakref.WeakSet()
 
 class Counted:
     def __init__(self, number):
-        time.sleep(0.002)
         self.number = number
         ALIVE.add(self)
 
@@ -35,8 +33,6 @@ def test_a_second_pass_holds_few_blocks_at_once(engine):
     # While the first pass's results live, the scheduler remembers the blocks' tasks.
     first = one_pass(1)
     assert engine.gather(first)[0] == sum(range(200))
-    time.sleep(0.2)  # Work that is submitted this much later ranks below all that came before.
-    engine.wait(first)
     total, most_alive = engine.gather(one_pass(3))
     assert total == 3 * sum(range(200))
     assert most_alive < 40

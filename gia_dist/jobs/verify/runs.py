@@ -44,11 +44,11 @@ def examine_runs(engine: Engine, runs: list[Run], settings: Settings) -> Examina
         raise InputError("--control needs a simulator run; a weighted table has no sessions.")
     samples = draw_samples(engine, runs, settings.sample_spins, settings.seed)
     control = samples[2] if len(samples) > 2 else None
-    classifier, counted = engine.together(
+    classifier, (comparison, differences, extremes) = engine.together(
         lambda: classify(engine, samples[0], samples[1], control, runs[0].step_spins, settings),
         lambda: count(engine, runs[:2], samples[:2], settings),
     )
-    return examination_of(runs[:2], *counted, classifier)
+    return examination_of(runs[:2], comparison, differences, extremes, classifier)
 
 
 def count(

@@ -73,17 +73,7 @@ def trimmed(twins: Twins) -> Twins:
 def _first_steps(block: Block, lengths: np.ndarray) -> Block:
     if np.array_equal(lengths, block.lengths):
         return block
-    # Cut each unit in two, and keep the first parts.
-    cuts = np.column_stack([block.offsets[:-1], block.offsets[:-1] + lengths])
-    twice = np.repeat(np.arange(len(block)), 2)
-    halves = replace(
-        block,
-        ids=block.ids.take(twice),
-        keys=block.keys[twice],
-        starts=block.starts[twice],
-        offsets=np.append(cuts, block.offsets[-1]),
-    )
-    return halves.take(np.arange(0, len(twice), 2))
+    return block.take(np.arange(len(block)), lengths)
 
 
 def _won(net: Floats, plan: Plan) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Block, Floats, Integers
+from gia_dist.runs.block import Block, Floats, Integers, offsets_of, ranges
 
 POINT_SPINS = 10
 DIGITS = 6
@@ -32,7 +32,7 @@ class Series:
     def curves(self, rows: Integers) -> tuple[Floats, Integers]:
         """The values and offsets of these curves alone."""
         lengths = self.offsets[rows + 1] - self.offsets[rows]
-        return self.values[_ranges(self.offsets[rows], lengths)], _offsets(lengths)
+        return self.values[ranges(self.offsets[rows], lengths)], offsets_of(lengths)
 
 
 def expected_series(block: Block, step_spins: int, kind: str, length: int) -> int:
@@ -62,7 +62,7 @@ def make_series(
             places = np.full_like(first, run), np.full_like(first, fold)
             parts.append((values, points, *places, first, last))
     values, points, *columns = (np.concatenate(column) for column in zip(*parts, strict=True))
-    return Series(_rounded(values), _offsets(points), *columns)
+    return Series(_rounded(values), offsets_of(points), *columns)
 
 
 def padded(points: int, curves: tuple[Floats, Integers]) -> NDArray[np.float32]:
@@ -70,7 +70,7 @@ def padded(points: int, curves: tuple[Floats, Integers]) -> NDArray[np.float32]:
     values, offsets = curves
     lengths = np.minimum(np.diff(offsets), points)
     rows = np.full((len(lengths), points), np.nan, dtype=np.float32)
-    rows[np.arange(points) < lengths[:, None]] = values[_ranges(offsets[:-1], lengths)]
+    rows[np.arange(points) < lengths[:, None]] = values[ranges(offsets[:-1], lengths)]
     return rows
 
 
@@ -84,7 +84,7 @@ def _windows(
     # Steps are joined before they are summed. Dropping each session's last spins would drop
     # mostly losses where players stop at a limit.
     lengths = block.offsets[units + 1] - block.offsets[units]
-    net = block.net[_ranges(block.offsets[units], lengths)]
+    net = block.net[ranges(block.offsets[units], lengths)]
     points = _points(length)
     width = points * point_steps
     starts = np.arange(len(net) // width) * width
@@ -99,8 +99,8 @@ def _joined(
     # As in the thesis layout, a session ends at its last tenth spin.
     points = (block.offsets[units + 1] - block.offsets[units]) // point_steps
     units, points = units[points > 0], points[points > 0]
-    gains = _summed(block.net[_ranges(block.offsets[units], points * point_steps)], point_steps)
-    reached = _offsets(points)
+    gains = _summed(block.net[ranges(block.offsets[units], points * point_steps)], point_steps)
+    reached = offsets_of(points)
     next_start = np.searchsorted(reached, reached + _points(length)).tolist()
     cuts = [0]
     while next_start[cuts[-1]] <= len(units):
@@ -125,12 +125,3 @@ def _rounded(values: Floats) -> Floats:
     typical = np.median(sample[sample > 1e-12 * sample.max()])
     # Adding zero turns -0 into 0.
     return np.round(values, DIGITS - 1 - int(np.floor(np.log10(typical)))) + 0.0
-
-
-def _ranges(starts: Integers, lengths: Integers) -> Integers:
-    offsets = _offsets(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-
-
-def _offsets(lengths: Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

@@ -67,8 +67,10 @@ class Block:
             return self
         return self.take(np.flatnonzero(self.hashes(seed) < np.uint64(share * 2.0**64)))
 
-    def take(self, units: NDArray[np.integer]) -> "Block":
-        offsets, steps = steps_of(self.offsets, units)
+    def take(self, units: NDArray[np.integer], lengths: Integers | None = None) -> "Block":
+        """These units, whole or cut to their first `lengths` steps."""
+        lengths = self.lengths[units] if lengths is None else lengths
+        offsets, steps = offsets_of(lengths), ranges(self.offsets[units], lengths)
         return Block(
             self.ids.take(units),
             self.keys[units],
@@ -108,5 +110,10 @@ def offsets_of(lengths: NDArray[np.integer]) -> Integers:
 def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, Integers]:
     """The offsets of these units laid end to end, and where their steps were."""
     lengths = np.diff(offsets)[units]
-    taken = offsets_of(lengths)
-    return taken, np.repeat(offsets[units] - taken[:-1], lengths) + np.arange(taken[-1])
+    return offsets_of(lengths), ranges(offsets[units], lengths)
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """So many consecutive indexes from each start, end to end."""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])

@@ -156,7 +156,7 @@ def differences(twins: Twins, plan: Plan) -> Differences:
 
 def _first(twins: Twins, differ: np.ndarray, plan: Plan) -> list[DifferingSpin]:
     before, after = twins
-    ids = before.ids.cast(pa.string()).fill_null("")
+    ids = before.sessions.fill_null("")
     order = pa.table({"size": pc.utf8_length(ids), "id": ids, "start": before.starts})
     found = []
     for unit in pc.sort_indices(order, [(name, "ascending") for name in order.column_names])[
@@ -167,7 +167,7 @@ def _first(twins: Twins, differ: np.ndarray, plan: Plan) -> list[DifferingSpin]:
             place = before.starts[unit.as_py()] + step - at + 1
             found.append(
                 DifferingSpin(
-                    session=before.ids[unit.as_py()].as_py(),
+                    session=ids[unit.as_py()].as_py() or None,
                     round=int(place if before.rounds is None else before.rounds[step]),
                     baseline=float(before.net[step] + plan.single_spins),
                     candidate=float(after.net[step] + plan.single_spins),

@@ -51,7 +51,7 @@ def block(recipe: Recipe, spins: Spins) -> Block:
     # A session of under ten spins has no point in the thesis layout.
     sessions = spins.sessions[lengths > 0]
     return Block(
-        ids=pa.array(sessions).cast(pa.string()),
+        ids=pa.array(sessions),
         keys=mix(sessions.astype(np.uint64)),
         starts=np.zeros(len(sessions), dtype=np.int64),
         offsets=offsets_of(lengths[lengths > 0]),

@@ -11,14 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats, Integers, mix
+from gia_dist.runs.block import Floats, Integers, mix, mix_one
 
 States = NDArray[np.uint64]
 
 # What one call of the generator adds to its state.
 STEP = np.uint64(0x9E3779B97F4A7C15)
-
-_mix = kernel(mix)
 
 
 class Purpose(IntEnum):
@@ -61,14 +59,14 @@ def spin_states(keys: States, offsets: Integers) -> States:
         state = keys[session]
         for spin in range(offsets[session], offsets[session + 1]):
             state += STEP
-            states[spin] = _mix(state)
+            states[spin] = mix_one(state)
     return states
 
 
 @kernel
 def fraction(state: np.uint64, call: int) -> float:
     """What a spin's generator gives at this call, from [0, 1)."""
-    return np.int64(_mix(state + np.uint64(call) * STEP) >> np.uint64(11)) * 2.0**-53  # type: ignore[arg-type]
+    return np.int64(mix_one(state + np.uint64(call) * STEP) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel

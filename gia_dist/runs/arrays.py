@@ -28,7 +28,9 @@ def concatenated(parts: list[Any]) -> Any:
     if parts[0] is None:
         return None
     if isinstance(parts[0], pa.Array):
-        return pa.concat_arrays(parts)
+        # One piece may hold its ids as numbers, and another as text.
+        is_mixed = len({part.type for part in parts}) > 1
+        return pa.concat_arrays([part.cast(pa.string()) for part in parts] if is_mixed else parts)
     return np.concatenate(parts, out=pooled(sum(map(len, parts)), parts[0].dtype))
 
 

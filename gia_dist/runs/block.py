@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gia_dist.runs.arrays import concatenated, picked, sliced
+from gia_dist.jit import kernel, read_only
+from gia_dist.runs.arrays import concatenated, picked, pooled, sliced
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -16,11 +17,24 @@ Integers = NDArray[np.int64]
 GROUPS = 1024
 
 
-def mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+@kernel
+def mix_one(key: np.uint64) -> np.uint64:
     """SplitMix64's finaliser: every bit of a key moves every bit of its hash."""
-    keys = (keys ^ (keys >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ (keys >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return keys ^ (keys >> np.uint64(31))
+    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return key ^ (key >> np.uint64(31))
+
+
+def mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    hashes = pooled(len(keys), np.uint64)
+    _mix_each(read_only(keys), hashes)
+    return hashes
+
+
+@kernel
+def _mix_each(keys: NDArray[np.uint64], hashes: NDArray[np.uint64]) -> None:
+    for index in range(len(keys)):
+        hashes[index] = mix_one(keys[index])
 
 
 @dataclass(frozen=True)
@@ -30,7 +44,7 @@ class Block:
     A step is one spin, or ten in the thesis layout. No unit is empty, or in two blocks.
     """
 
-    ids: pa.Array  # The session of each unit, as text; null where the run has none.
+    ids: pa.Array  # The session of each unit, as text or a number; null where the run has none.
     keys: NDArray[np.uint64]  # A hash of the id and the stretch's number. Twins share it.
     starts: Integers  # How many steps of the session came before the unit.
     offsets: Integers  # Unit i has the steps offsets[i]:offsets[i + 1].
@@ -45,6 +59,11 @@ class Block:
     @property
     def lengths(self) -> Integers:
         return np.diff(self.offsets)
+
+    @property
+    def sessions(self) -> pa.Array:
+        """The ids as text. Spelling out every number would double the time to read short ones."""
+        return self.ids.cast(pa.string())
 
     @property
     def nbytes(self) -> int:

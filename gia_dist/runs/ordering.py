@@ -1,12 +1,14 @@
 """The column that orders a session's rows: round numbers, or times."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gia_dist.jit import kernel, read_only
 from gia_dist.runs.block import Integers
 from gia_dist.runs.faults import RowError, bad_row, quoted
 from gia_dist.runs.layouts import Layout
@@ -16,6 +18,7 @@ from gia_dist.runs.numerals import Notation, as_numpy, converted, numbers, trimm
 Kind = Literal["round numbers", "clock readings", "timestamps"]
 
 LARGEST_ROUND = 2**61
+_FRAGMENTS = 256
 
 _MEND = (
     "Mend it, name another column with --column round=NAME, or keep the rows' own order with "
@@ -34,9 +37,7 @@ def order_of(column: pa.ChunkedArray, layout: Layout, notation: Notation) -> tup
         return as_numpy(times, np.int64), "timestamps"
     if not layout.by_clock and not pa.types.is_floating(column.type):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            rounds = as_numpy(column.cast(pa.int64()), np.int64)
-            if rounds.min() > -LARGEST_ROUND and rounds.max() < LARGEST_ROUND:
-                return rounds, "round numbers"
+            return as_numpy(column.cast(pa.int64()), np.int64), "round numbers"
     try:
         values = numbers(column, name, notation)
     except RowError as error:
@@ -50,6 +51,51 @@ def order_of(column: pa.ChunkedArray, layout: Layout, notation: Notation) -> tup
         bits = np.abs(values).view(np.int64)
         return np.where(values < 0, -bits, bits), "clock readings"
     return values.astype(np.int64), "round numbers"
+
+
+def too_large(column: pa.ChunkedArray, layout: Layout) -> RowError:
+    """The fault of round numbers that reach `LARGEST_ROUND`."""
+    name = layout.columns["round"]
+    return _unfit(column, int(np.abs(numbers(column, name, Notation())).argmax()), name)
+
+
+@dataclass(frozen=True)
+class Course:
+    """How an order runs from row to row within fragments."""
+
+    falls: int
+    ties: int
+    leaps: int  # Rises of more than 1.
+    reach: int  # About its greatest distance from zero.
+
+    @classmethod
+    def of(cls, order: Integers | None, offsets: Integers) -> "Course":
+        if order is None or not len(order):
+            return cls(0, 0, 0, 0)
+        return cls(*_course(read_only(order), read_only(offsets)))
+
+
+@kernel
+def _course(order: Integers, offsets: Integers) -> tuple[int, int, int, int]:
+    falls = ties = leaps = reach = 0
+    # Counting across the fragments' ends, and then taking those off, lets the long loop vectorise.
+    # A few fragments at a time, so that their ends are still in the cache.
+    for first in range(0, len(offsets) - 1, _FRAGMENTS):
+        bounds = offsets[first : first + _FRAGMENTS + 1]
+        part = order[bounds[0] : bounds[-1]]
+        reach |= part[0] ^ (part[0] >> 63)
+        for row in range(len(part) - 1):
+            before, after = part[row], part[row + 1]
+            falls += after < before
+            ties += after == before
+            leaps += after > before + 1
+            reach |= after ^ (after >> 63)
+        for index in range(1, len(bounds) - 1):
+            before, after = order[np.uint64(bounds[index] - 1)], order[np.uint64(bounds[index])]
+            falls -= after < before
+            ties -= after == before
+            leaps -= after > before + 1
+    return falls, ties, leaps, reach
 
 
 def _timestamps(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray | None:

@@ -25,7 +25,7 @@ def tally_of(rows: Rows, layout: Layout) -> Counter[str]:
     amount = rows.amount
     if layout.name == "thesis":
         return _balance_tally(rows)
-    counts: dict[str, Any] = {"rows": len(amount), "negative": np.count_nonzero(amount < 0)}
+    counts: dict[str, Any] = {"rows": len(amount)}
     if layout.name == "stake":
         counts["fractions"] = np.count_nonzero(amount != np.rint(amount))
     elif rows.stake is None and layout.amount == "win":
@@ -42,8 +42,10 @@ def scale_of(layout: Layout, counts: Counter[str], stake: float | None) -> Scale
         return Scale(is_balance=True, stake=stake or 1.0, in_stakes=stake is not None)
     if layout.name == "stake":
         return Scale(is_gross=True, stake=100 * (stake or 1.0))
-    if stake or "stake" in layout.columns:
-        return Scale(is_gross=is_gross, stake=stake or 1.0)
+    if "stake" in layout.columns:
+        return Scale()
+    if stake:
+        return Scale(is_gross=is_gross, stake=stake)
     if is_gross:
         fits = counts["capped wins"] <= LARGEST_MEAN_WIN * counts["rows"]
     else:
@@ -99,7 +101,6 @@ def _balance_tally(rows: Rows) -> Counter[str]:
     signs = (np.sign(balance[1:]) * np.sign(balance[:-1]))[(np.diff(time) == 1) & (time[1:] >= 5)]
     counts: dict[str, Any] = {
         "rows": len(balance),
-        "negative": np.count_nonzero(balance < 0),
         "pairs": np.count_nonzero(signs),
         "sign changes": np.count_nonzero(signs < 0),
     }

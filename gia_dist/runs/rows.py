@@ -14,19 +14,22 @@ from gia_dist.runs.arrays import concatenated, picked
 from gia_dist.runs.block import Floats, Integers, offsets_of, steps_of
 from gia_dist.runs.faults import Fault, RowError
 from gia_dist.runs.ids import Codes
+from gia_dist.runs.ordering import Course
 
 
 @dataclass(frozen=True)
 class Rows:
-    ids: pa.Array  # Of each fragment; null where the run has no sessions.
+    ids: pa.Array  # Of each fragment, as in `Block`.
     codes: Codes  # Of each fragment.
     offsets: Integers  # Fragment i has the rows offsets[i]:offsets[i + 1].
-    amount: Floats  # The win, the net or the balance, in the file's units.
+    # The net result in stakes, where the row has a stake above 0; else the file's own figure.
+    amount: Floats
     stake: Floats | None = None
     order: Integers | None = None
     by: pa.DictionaryArray | None = None
     origin: Integers | None = None  # Each row's number as read. None until rows are moved.
     is_numbered: bool = False  # The order is of round numbers, which must not repeat.
+    has_free: bool = False  # Some row may have no stake.
 
     def __len__(self) -> int:
         return len(self.amount)
@@ -41,17 +44,21 @@ class Rows:
     @cached_property
     def is_free(self) -> NDArray[np.bool_] | None:
         """Which rows have no stake, if any."""
-        return None if self.stake is None or self.stake.min(initial=1) > 0 else self.stake == 0
+        return self.stake == 0 if self.stake is not None and self.has_free else None
+
+    @cached_property
+    def course(self) -> Course:
+        return Course.of(self.order, self.offsets)
 
     def arranged(self) -> "Rows":
         """One fragment a session, in order. Rows of equal order stay as they were."""
         is_grouped = _are_distinct(self.codes)
-        if is_grouped and (self.order is None or self._rises(self.order, np.greater)):
+        if is_grouped and not (self.course.falls or self.course.ties):
             return self
         rows, rank = self, self._rank()
-        if not (is_grouped and self._rises(rank, np.greater_equal)):
+        if not is_grouped or Course.of(rank, self.offsets).falls:
             rows = self._sorted(rank)
-        if rows.is_numbered:
+        if rows.is_numbered and rows.course.ties:
             rows._require_distinct_rounds()
         return rows
 
@@ -67,17 +74,18 @@ class Rows:
         first = np.searchsorted(self.offsets, start, "right") - 1
         fragments = np.arange(first, np.searchsorted(self.offsets, stop) if stop > start else first)
         offsets = np.append(np.maximum(self.offsets[fragments], start), stop) - start
-        rows = np.arange(start, stop)
-        return self._with(fragments, offsets, rows)
+        return self._with(fragments, offsets, np.arange(start, stop))
 
     def fragment_of(self, rows: Any) -> Any:
         return np.searchsorted(self.offsets, rows, "right") - 1
 
+    def session(self, fragment: int) -> str | None:
+        return self.ids[fragment].cast(pa.string()).as_py()
+
     def clash(self, problem: str, first: int, second: int) -> RowError:
         """The fault of two rows of one session."""
         origins = tuple(sorted(self.origins[[first, second]].tolist()))
-        session = self.ids[self.fragment_of(first)].as_py()
-        return RowError(Fault(problem, origins, session=None if session is None else str(session)))
+        return RowError(Fault(problem, origins, session=self.session(self.fragment_of(first))))
 
     @staticmethod
     def concat(parts: Sequence["Rows"]) -> "Rows":
@@ -86,26 +94,21 @@ class Rows:
             for name in ("ids", "codes", "amount", "stake", "order", "by", "origin")
         }
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
-        return replace(parts[0], offsets=offsets_of(lengths), **columns)
+        has_free = any(part.has_free for part in parts)
+        return replace(parts[0], offsets=offsets_of(lengths), has_free=has_free, **columns)
 
     def _with(self, fragments: Integers, offsets: Integers, rows: Integers) -> "Rows":
         ids, codes = picked(fragments, self.ids, self.codes)
         amount, stake, order, by = picked(rows, self.amount, self.stake, self.order, self.by)
         origin = rows if self.origin is None else picked(rows, self.origin)[0]
-        return Rows(ids, codes, offsets, amount, stake, order, by, origin, self.is_numbered)
+        columns = amount, stake, order, by, origin
+        return Rows(ids, codes, offsets, *columns, self.is_numbered, self.has_free)
 
     def _rank(self) -> Integers | None:
         if self.order is None or not self.is_numbered or (free := self.is_free) is None:
             return self.order
         # Free games may carry the number of the spin that won them, and come after it.
         return 2 * self.order + free
-
-    def _rises(self, values: Integers | None, compare: np.ufunc) -> bool:
-        if values is None:
-            return True
-        rises = compare(values[1:], values[:-1])
-        rises[self.offsets[1:-1] - 1] = True
-        return bool(rises.all())
 
     def _sorted(self, rank: Integers | None) -> "Rows":
         encoded = pc.dictionary_encode(pa.array(self.codes))

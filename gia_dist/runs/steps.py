@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from gia_dist.runs.arrays import picked, pooled
 from gia_dist.runs.block import Floats, Integers
@@ -14,11 +13,11 @@ from gia_dist.runs.rows import Rows
 
 @dataclass(frozen=True)
 class Scale:
-    """How a row's amount becomes a net result."""
+    """How a row's amount becomes a net result, in a run with no column of stakes."""
 
     is_balance: bool = False
     is_gross: bool = False
-    stake: float = 1.0  # In the file's units, where it has no column of stakes.
+    stake: float = 1.0  # In the file's units.
     in_stakes: bool = True
 
 
@@ -42,42 +41,40 @@ class Steps:
     by: pa.DictionaryArray | None
 
 
-def step_rows(rows: Rows, is_balance: bool, links: Mapping[int, Link]) -> NDArray[np.bool_] | None:
-    """Which rows are steps, unless all are. `links` are by fragment."""
+def other_rows(rows: Rows, is_balance: bool, links: Mapping[int, Link]) -> Integers:
+    """The rows that are no steps: those at no stake, or after a gap. `links` are by fragment."""
     if not is_balance:
-        return None if (free := rows.is_free) is None else ~free
+        return np.flatnonzero([] if rows.is_free is None else rows.is_free)
     assert rows.order is not None
-    starts, ends = rows.offsets[:-1], rows.offsets[1:] - 1
-    follows = np.ones(len(rows), np.bool_)
-    # Times rise, so the ends of each fragment show whether it has a gap.
-    if (rows.order[ends] - rows.order[starts] != ends - starts).any():
-        follows[1:] = np.diff(rows.order) == 1
-    follows[starts] = rows.order[starts] == 1
+    starts = rows.offsets[:-1]
+    opens = rows.order[starts] == 1
     for fragment, link in links.items():
-        follows[starts[fragment]] = rows.order[starts[fragment]] == link.last_time + 1
-    return None if follows.all() else follows
+        opens[fragment] = rows.order[starts[fragment]] == link.last_time + 1
+    if not rows.course.leaps:
+        return starts[~opens]
+    follows = np.diff(rows.order, prepend=0) == 1
+    follows[starts] = opens
+    return np.flatnonzero(~follows)
 
 
 def steps_from(rows: Rows, scale: Scale, links: Mapping[int, Link]) -> Steps:
     amount = _increments(rows, links) if scale.is_balance else rows.amount
     stake, rounds = rows.stake, rows.order if rows.is_numbered else None
     offsets, by = rows.offsets, rows.by
-    if (is_step := step_rows(rows, scale.is_balance, links)) is not None:
-        kept = np.flatnonzero(is_step)
-        offsets = np.searchsorted(kept, rows.offsets)
+    if len(others := other_rows(rows, scale.is_balance, links)):
+        kept = np.delete(np.arange(len(rows)), others)
+        offsets = offsets - np.searchsorted(others, offsets)
         amount, stake, rounds, by = picked(kept, amount, stake, rounds, by)
-        if not scale.is_balance:
-            _add_free_wins(amount, rows, is_step, offsets)
-    if late := {offsets[i + 1] - 1: link.late_wins for i, link in links.items() if link.late_wins}:
+        if stake is not None:
+            _add_free_wins(amount, stake, rows, others, offsets)
+    late = {offsets[i + 1] - 1: link.late_wins for i, link in links.items() if link.late_wins}
+    if late and stake is not None:
         amount = amount.copy()
-        amount[list(late)] += list(late.values())
-    divisor = scale.stake if stake is None else stake
+        amount[list(late)] += list(late.values()) / stake[list(late)]
     if scale.is_gross:
-        # Subtracting first gives a gross file and its net twin the same bits.
-        amount = np.subtract(amount, divisor, out=pooled(len(amount), float))
-        amount /= divisor
-    elif stake is not None or scale.stake != 1:
-        amount = np.divide(amount, divisor, out=pooled(len(amount), float))
+        amount = np.subtract(amount, scale.stake, out=pooled(len(amount), float))
+    if scale.stake != 1:
+        amount = np.divide(amount, scale.stake, out=pooled(len(amount), float))
     return Steps(offsets, amount, stake, rounds, by)
 
 
@@ -92,9 +89,8 @@ def _increments(rows: Rows, links: Mapping[int, Link]) -> Floats:
 
 
 def _add_free_wins(
-    amount: Floats, rows: Rows, is_step: NDArray[np.bool_], offsets: Integers
+    amount: Floats, stake: Floats, rows: Rows, free: Integers, offsets: Integers
 ) -> None:
-    free = np.flatnonzero(~is_step)
     spin = free - np.arange(len(free)) - 1
     has_spin = spin >= offsets[rows.fragment_of(free)]
-    np.add.at(amount, spin[has_spin], rows.amount[free[has_spin]])
+    np.add.at(amount, spin[has_spin], rows.amount[free[has_spin]] / stake[spin[has_spin]])

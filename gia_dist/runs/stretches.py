@@ -65,10 +65,9 @@ def cut(scale: Scale, cutting: Cutting, links: Mapping[int, Link], rows: Rows) -
     """The rows as units, of which those at an edge may lack steps that other parts have."""
     steps = steps_from(rows, scale, links)
     lengths = np.diff(steps.offsets)
-    before, total = np.zeros_like(lengths), lengths.copy()
+    before, is_cut = np.zeros(len(lengths), np.int64), lengths > cutting.longest
     for fragment, link in links.items():
-        before[fragment], total[fragment] = link.before, link.total
-    is_cut = total > cutting.longest
+        before[fragment], is_cut[fragment] = link.before, link.total > cutting.longest
     if not is_cut.any() and lengths.all():
         return Block(rows.ids, mix(rows.codes), before, **vars(steps))
     rounds = None

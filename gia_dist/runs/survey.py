@@ -1,12 +1,13 @@
 """What the client learns of a piece: a few counts, and the sessions at its edges."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from gia_dist.runs.block import Integers
 from gia_dist.runs.rows import Rows
-from gia_dist.runs.steps import step_rows
+from gia_dist.runs.steps import other_rows
 
 # A piece with no more sessions than this reports them all, so that they may interleave.
 FEW_FRAGMENTS = 8
@@ -45,30 +46,30 @@ class Survey:
 
 def survey_of(rows: Rows, is_balance: bool) -> Survey:
     lengths = np.diff(rows.offsets)
-    leads = np.zeros_like(lengths)
-    if (is_step := step_rows(rows, is_balance, {})) is not None:
-        others = np.flatnonzero(~is_step)
-        before, fragments = np.searchsorted(others, rows.offsets), rows.fragment_of(others)
-        is_lead = others - rows.offsets[fragments] == np.arange(len(others)) - before[fragments]
-        leads = np.bincount(fragments[is_lead], minlength=len(lengths))
-        lengths = lengths - np.diff(before)
+    others = other_rows(rows, is_balance, {})
+    fragments = rows.fragment_of(others)
+    np.subtract.at(lengths, fragments, 1)
+    # Those that come before their fragment's first step.
+    earlier = np.arange(len(others)) - np.searchsorted(fragments, fragments)
+    leading = fragments[others - rows.offsets[fragments] == earlier]
     edges = _edge_fragments(rows)
-    is_inner = np.ones(len(lengths), np.bool_)
-    is_inner[edges] = False
-    codes, counts = rows.codes[is_inner], np.bincount(lengths[is_inner])
+    leads = np.searchsorted(leading, edges, "right") - np.searchsorted(leading, edges)
+    counts = np.bincount(lengths)
+    np.subtract.at(counts, lengths[edges], 1)
     seen = np.flatnonzero(counts[1:]) + 1
     marked = np.linspace(0, len(rows) - 1, MARKS + 2).astype(np.int64)[1:-1]
     places = _origins(rows, marked) if rows.order is None else rows.order[marked]
-    rounds = rows.order if rows.is_numbered and len(lengths) == 1 else None
     return Survey(
         rows=len(rows),
         fragments=len(lengths),
-        edges=[_edge(rows, i, int(lengths[i]), int(leads[i])) for i in edges.tolist()],
+        edges=[
+            _edge(rows, *edge) for edge in np.transpose([edges, lengths[edges], leads]).tolist()
+        ],
         inner_lengths=seen,
         inner_counts=counts[seen],
-        inner_codes=(int(codes.min()), int(codes.max())) if len(codes) else None,
-        stranded=int(leads[is_inner].sum()),
-        widest_gap=1 if rounds is None else int(np.diff(rounds).max(initial=1)),
+        inner_codes=_inner_codes(rows, edges),
+        stranded=len(leading) - int(leads.sum()),
+        widest_gap=_widest_gap(rows),
         marks=list(
             zip(rows.codes[rows.fragment_of(marked)].tolist(), places.tolist(), strict=True)
         ),
@@ -85,6 +86,17 @@ def _edge_fragments(rows: Rows) -> Integers:
     return np.unique(rows.fragment_of(ends))
 
 
+def _inner_codes(rows: Rows, edges: Integers) -> tuple[int, int] | None:
+    parts = [rows.codes[a + 1 : b] for a, b in pairwise([-1, *edges, len(rows.codes)]) if b > a + 1]
+    return (int(min(map(np.min, parts))), int(max(map(np.max, parts)))) if parts else None
+
+
+def _widest_gap(rows: Rows) -> int:
+    if rows.order is None or not rows.is_numbered or len(rows.codes) > 1 or not rows.course.leaps:
+        return 1
+    return int(np.diff(rows.order).max(initial=1))
+
+
 def _edge(rows: Rows, fragment: int, steps: int, lead: int) -> Edge:
     start, stop = rows.offsets[fragment : fragment + 2].tolist()
 
@@ -94,7 +106,7 @@ def _edge(rows: Rows, fragment: int, steps: int, lead: int) -> Edge:
     return Edge(
         fragment=fragment,
         code=int(rows.codes[fragment]),
-        id=rows.ids[fragment].as_py(),
+        id=rows.session(fragment),
         steps=steps,
         first=order(start),
         last=order(stop - 1),

@@ -87,7 +87,7 @@ def read(source, engine=None, **settings):
 def sessions_of(block):
     sessions = {}
     for unit in np.argsort(block.starts, kind="stable"):
-        steps = sessions.setdefault(block.ids[unit].as_py(), [])
+        steps = sessions.setdefault(block.sessions[unit].as_py(), [])
         assert len(steps) == block.starts[unit]
         steps += block.net[block.offsets[unit] : block.offsets[unit + 1]].tolist()
     return sessions
@@ -96,7 +96,7 @@ def sessions_of(block):
 def contents(block):
     return {
         name: part.to_pylist() if isinstance(part, pa.Array) else np.asarray(part).tolist()
-        for name, part in vars(block).items()
+        for name, part in (vars(block) | {"ids": block.sessions}).items()
     }
 
 

@@ -59,7 +59,7 @@ def conclude(
     as_odd = np.cumsum(baseline.unseen[::-1])[::-1][levels(candidate.top_oddness)]
     rates = (as_odd + 1) / (baseline.unseen.sum() + 1)
     sessions = []
-    for i, session in enumerate(candidate.top.ids.to_pylist()):
+    for i, session in enumerate(candidate.top.sessions.to_pylist()):
         net = candidate.top.net[candidate.top.offsets[i] : candidate.top.offsets[i + 1]]
         portrait = Portrait(net, int(candidate.top.starts[i]), features.take(i), usual, terms)
         sessions.append(_session(session, portrait, rarities[i], float(rates[i])))

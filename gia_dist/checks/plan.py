@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gia_dist.checks.outcomes import (
-    Histogram,
     Outcomes,
     choose_outcomes,
     histogram,
@@ -88,7 +87,7 @@ def _stake_levels(samples: list[Block]) -> tuple[Floats, list[str]]:
     stakes = [sample.stake for sample in samples if sample.stake is not None]
     if len(stakes) < len(samples):
         return np.empty(0), ["any"]
-    values, counts = merge_histograms([_stake_histogram(stake) for stake in stakes])
+    values, counts = merge_histograms([histogram(stake) for stake in stakes])
     tops = np.arange(len(values))
     if len(values) > STAKE_LEVELS:
         shares = np.arange(1, STAKE_LEVELS + 1) / STAKE_LEVELS
@@ -99,12 +98,6 @@ def _stake_levels(samples: list[Block]) -> tuple[Floats, list[str]]:
         for low, high in zip(lows, highs, strict=True)
     ]
     return just_above(highs[:-1]), labels
-
-
-def _stake_histogram(stake: Floats) -> Histogram:
-    """Stakes come in long runs, so there are far fewer runs to sort than spins."""
-    starts = np.flatnonzero(np.append(True, stake[1:] != stake[:-1]))
-    return histogram(stake[starts], np.diff(starts, append=len(stake)).astype(float))
 
 
 def _by_values(samples: list[Block]) -> list[str]:

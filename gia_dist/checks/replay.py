@@ -15,7 +15,7 @@ from gia_dist.checks.plan import Plan
 from gia_dist.checks.tally import Tally, merge_tallies, tally
 from gia_dist.checks.wording import amount, multiple
 from gia_dist.results.verdict import DifferingSpin, Replay
-from gia_dist.runs.block import GROUPS, Block, Floats, Integers
+from gia_dist.runs.block import GROUPS, Block, Floats, Integers, twins_of
 
 Twins = tuple[Block, Block]
 Pairing = Literal["ids", "openings"]
@@ -29,7 +29,7 @@ SIGN_BUDGET = 0.4
 
 def recognise(baseline: Block, candidate: Block, plan: Plan) -> Pairing | None:
     """How the samples' units pair off, if they share a random stream."""
-    twins = by_keys(baseline, candidate, baseline.keys, candidate.keys, LOOKED_AT)
+    twins = _first_twins(baseline, candidate)
     if len(twins[0]):
         differ = _differ(twins)
         equal = not differ.any() and np.ptp(twins[0].net) > 0
@@ -41,11 +41,9 @@ def recognise(baseline: Block, candidate: Block, plan: Plan) -> Pairing | None:
     return "openings" if matched >= max(5, long_enough / 4) else None
 
 
-def by_keys(
-    baseline: Block, candidate: Block, first: np.ndarray, second: np.ndarray, most: float = math.inf
-) -> Twins:
-    _, left, right = np.intersect1d(first, second, return_indices=True)
-    kept = np.searchsorted(np.cumsum(baseline.lengths[left]), most) + 1
+def _first_twins(baseline: Block, candidate: Block) -> Twins:
+    left, right = twins_of(baseline, candidate)
+    kept = np.searchsorted(np.cumsum(baseline.lengths[left]), LOOKED_AT) + 1
     return trimmed((baseline.take(left[:kept]), candidate.take(right[:kept])))
 
 

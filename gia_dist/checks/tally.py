@@ -64,7 +64,9 @@ def tally(block: Block, plan: Plan) -> Tally:
     outcomes = plan.outcomes
     net, offsets, starts = map(read_only, (block.net, block.offsets, block.starts))
     stake = read_only(np.empty(0) if block.stake is None else block.stake)
-    groups, rows = np.unique(block.groups(plan.seed), return_inverse=True)
+    of_unit = block.groups(plan.seed)
+    is_occupied = np.bincount(of_unit) > 0
+    groups, rows = np.flatnonzero(is_occupied), (np.cumsum(is_occupied) - 1)[of_unit]
     classes = kernels.band_of(net, outcomes.edges)
     cells = np.empty(len(net), np.uint32)
     kernels.add_bands(offsets, starts, plan.position_edges, cells)

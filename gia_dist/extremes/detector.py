@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.ensemble import IsolationForest
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_random_state, check_scalar
 
+from gia_dist.extremes.distances import Landmarks
 from gia_dist.extremes.level_set import LevelSet
 from gia_dist.extremes.margins import Margins
 from gia_dist.extremes.mass_volume import threshold
@@ -124,19 +124,23 @@ class _Space:
 
 @dataclass(frozen=True)
 class _Neighbours:
-    index: NearestNeighbors
+    landmarks: Landmarks
     count: int
 
     @classmethod
     def of(cls, points: Floats, count: float) -> "_Neighbours":
-        # Trees are no help against many ties or many columns, and the points are few.
-        return cls(NearestNeighbors(algorithm="brute").fit(points), max(int(count), 1))
+        return cls(Landmarks.of(points), max(int(count), 1))
 
     def distance(self, points: Floats, own: ArrayLike) -> Floats:
         """The root mean square distance to the nearest few. Own points are not their neighbours."""
-        squares = self.index.kneighbors(points, self.count + 1)[0] ** 2
-        surplus = np.where(own, squares[:, 0], squares[:, -1])
+        squares = self.landmarks.reduce(points, self._nearest)
+        surplus = np.where(own, squares.min(axis=1), squares[:, -1])
         return np.sqrt(np.maximum(squares.sum(axis=1) - surplus, 0) / self.count)
+
+    def _nearest(self, squares: Floats) -> Floats:
+        """One more than `count`, with the farthest of them last."""
+        squares.partition(self.count, axis=1)
+        return squares[:, : self.count + 1].copy()
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import IsolationForest
-from sklearn.neighbors import KernelDensity
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import OneClassSVM
 from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from gia_dist.extremes.cells import Cells
+from gia_dist.extremes import scorers
 from gia_dist.extremes.level_set import LevelSet
 from gia_dist.extremes.mass_volume import MASSES, MassVolumeCurve, threshold
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.runs.block import Floats
 
 Score = Callable[[Floats], Floats]
 Scorer: TypeAlias = str | BaseEstimator | Score
@@ -107,21 +105,6 @@ def mass_volume_curve(
     return MassVolumeCurve(masses, np.mean([box_shares(rows[:, s]) for s in subsets], axis=0))
 
 
-class _Histogram(BaseEstimator):
-    """Counts in the cubes of Scott's rule, for standardised columns."""
-
-    def fit(self, rows: Floats, y: Any = None) -> Self:
-        self.width_ = 3.5 * len(rows) ** (-1 / (rows.shape[1] + 2))
-        self.cells_ = Cells.of(self._places(rows))
-        return self
-
-    def score_samples(self, rows: Floats) -> Floats:
-        return self.cells_.count(self._places(rows)).astype(np.float64)
-
-    def _places(self, rows: Floats) -> Integers:
-        return np.clip(np.rint(rows / self.width_), -1e15, 1e15).astype(np.int64)
-
-
 def _learn(scorer: Scorer, rows: Floats, random: np.random.RandomState) -> tuple[Score, Floats]:
     """A scoring function, and the rows that it has not seen."""
     if callable(scorer):
@@ -131,9 +114,9 @@ def _learn(scorer: Scorer, rows: Floats, random: np.random.RandomState) -> tuple
     if not isinstance(scorer, str):
         return clone(scorer).fit(training).score_samples, unseen
     named = {
-        "kde": (KernelDensity(bandwidth="scott"), _MOST_KERNEL_ROWS),
-        "histogram": (_Histogram(), None),
-        "one-class-svm": (OneClassSVM(), _MOST_KERNEL_ROWS),
+        "kde": (scorers.GaussianDensity(), _MOST_KERNEL_ROWS),
+        "histogram": (scorers.Histogram(), None),
+        "one-class-svm": (scorers.SupportVectors(), _MOST_KERNEL_ROWS),
         "isolation-forest": (IsolationForest(random_state=seed), None),
     }
     if scorer not in named:

@@ -12,6 +12,7 @@ from gia_dist.features.kernels import FAMILIES
 from gia_dist.features.kernels.batch import Batch
 from gia_dist.features.names import CALCULATORS, FEATURE_NAMES, ROW
 from gia_dist.features.reference import tsfresh_features
+from gia_dist.runs.block import ranges
 
 # A batch is large enough to hide the cost of calling its kernels, and stays in the cache.
 BATCH_POINTS = 50_000
@@ -57,8 +58,7 @@ def by_kernels(
 ) -> np.ndarray:
     """The features of one batch."""
     starts, lengths = offsets[rows], offsets[rows + 1] - offsets[rows]
-    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    batch = Batch(values[shifts + np.arange(len(shifts))], lengths)
+    batch = Batch(values[ranges(starts, lengths)], lengths)
     matrix = np.full((len(rows), len(FEATURE_NAMES)), np.nan)
     for family in families:
         family.compute(batch, matrix.view(ROW)[:, 0])

@@ -68,9 +68,9 @@ def estimator_for(settings: Settings) -> Any:
 
             return ExtraTreesClassifier(**vars(_shape(settings)))
         case "svm":
-            from gia_dist.ratio.svm import linear_svm
+            from gia_dist.ratio.svm import LinearSVM
 
-            return linear_svm(settings.svm_c, settings.svm_loss)
+            return LinearSVM(settings.svm_c, settings.svm_loss)
         case "lstm":
             from gia_dist.ratio.lstm import LSTMClassifier
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.ratio.growth import NOISE, WHOLE, Codes, Integers, Nodes, add_votes, grow_trees
+from gia_dist.ratio.growth import NOISE, WHOLE, Codes, Integers, Nodes, grow_trees, row_digests
 from gia_dist.ratio.lanes import LANES
 from gia_dist.ratio.quantise import for_kernel
+from gia_dist.ratio.voting import add_votes
 
 # A node's candidates are neighbours in one order of the columns. Keeping that order for the whole
 # forest would correlate its trees, and a new one costs about a tenth of a tree for each panel.
@@ -72,6 +73,7 @@ def grow_forest(
     together = min(TREES_A_PANEL * len(panels), MOST_TREES_AN_ORDER, len(seeds))
     nodes = np.empty((together * 2 * len(rows), 2), dtype=np.int32)
     codes, bootstrap = for_kernel(codes), bool(shape.bootstrap)
+    digests = row_digests(codes, training, np.random.default_rng(0).integers(2**63, size=(width,)))
 
     groves = []
     for start in range(0, len(seeds), together):
@@ -80,7 +82,8 @@ def grow_forest(
         columns = np.resize(rng.permutation(width), len(panels) * LANES)
         roots = np.zeros(len(batch) + 1, dtype=np.int64)
         grow_trees(
-            codes, training, size0, columns, limits, bootstrap, noise, batch, panels, nodes, roots
+            *(codes, training, digests, size0, columns, limits, bootstrap),
+            *(noise, batch, panels, nodes, roots),
         )
         groves.append((nodes[: roots[-1]].copy(), roots))
     return Forest(groves)

@@ -1,4 +1,4 @@
-"""Kernels that grow extremely randomised trees on one-byte features, and walk them.
+"""Kernels that grow extremely randomised trees on one-byte features.
 
 A node is two integers. A split has `column << 8 | cut` and its left child, whose sibling comes
 next; codes up to the cut go left. A leaf has 0 and the complement of its share of class 1.
@@ -107,9 +107,17 @@ def _partition(
         right += 1 - goes_left
 
 
+@inner
+def _are_alike(digests: Integers, rows: Rows, start: int, stop: int, digest: int) -> bool:
+    while start < stop and digests[rows[np.uint64(start)]] == digest:
+        start += 1
+    return start == stop
+
+
 @kernel_with(_nrt=False)
 def _grow_tree(
     panels: Codes,
+    digests: Integers,
     columns: Integers,
     rows: Rows,
     size0: int,
@@ -130,9 +138,14 @@ def _grow_tree(
         source, target = rows[depth & 1], rows[1 - (depth & 1)]
         if (size0 > 0) & (size1 > 0) & (size0 + size1 >= min_split) & (depth < max_depth):
             state = _next(state + node)
-            spans = (start0, stop0, start1, stop1)
-            split, panel = _find_split(panels, source, spans, noise, state, tries, min_leaf)
-            gain, lane, cut, left0, left1 = split
+            spans, digest = (start0, stop0, start1, stop1), digests[source[np.uint64(start0)]]
+            # Same-seed runs are full of twins, for which every panel would be tried in vain.
+            if not (
+                _are_alike(digests, source, start1, stop1, digest)
+                and _are_alike(digests, source, start0, stop0, digest)
+            ):
+                split, panel = _find_split(panels, source, spans, noise, state, tries, min_leaf)
+                gain, lane, cut, left0, left1 = split
         if gain:
             middle0, middle1 = start0 + left0, start1 + left1
             _partition(panels[panel], lane, cut, source, target, start0, middle0, stop0)
@@ -170,9 +183,22 @@ def _choose_rows(rows: Rows, size0: int, bootstrap: bool, state: int) -> int:
 
 
 @kernel
+def row_digests(codes: Codes, rows: Integers, weights: Integers) -> Integers:
+    """Equal for equal rows, and for no others if the weights are random."""
+    digests = np.zeros(len(rows), np.int64)
+    for i in range(len(rows)):
+        row, digest = codes[rows[i]], 0
+        for column in range(len(weights)):
+            digest += weights[column] * row[column]
+        digests[i] = digest
+    return digests
+
+
+@kernel
 def grow_trees(
     codes: Codes,
     training: Integers,
+    digests: Integers,
     size0: int,
     columns: Integers,
     limits: tuple[int, int, int, int],
@@ -198,33 +224,7 @@ def grow_trees(
     for tree in range(len(seeds)):
         drawn0 = _choose_rows(rows[0], size0, bootstrap, ~seeds[tree])
         free = nodes[roots[tree] :]
-        used = _grow_tree(panels, columns, rows, drawn0, limits, noise, seeds[tree], stack, free)
+        used = _grow_tree(
+            panels, digests, columns, rows, drawn0, limits, noise, seeds[tree], stack, free
+        )
         roots[tree + 1] = roots[tree] + used
-
-
-@kernel
-def add_votes(codes: Codes, nodes: Nodes, roots: Integers, votes: Integers) -> None:
-    """Add each tree's share of class 1, out of `WHOLE`, to each row's votes."""
-    # A batch goes down a level at a time, so that its loads overlap and no branch is guessed.
-    batch = 1024
-    walkers = np.empty((batch, 2), np.uint32)
-    reached = np.empty(batch, np.int32)
-    for start in range(0, len(codes), batch):
-        chosen = codes[start : start + batch]
-        for root in roots[:-1]:
-            tree = nodes[root:]
-            walking = len(chosen)
-            for i in range(walking):
-                walkers[i, 0], walkers[i, 1] = i, 0
-            while walking:
-                kept = np.uint64(0)
-                for i in range(walking):
-                    walker, node = walkers[i, 0], walkers[i, 1]
-                    test, child = tree[node, 0], tree[node, 1]
-                    code = chosen[walker, np.uint64(test >> 8)]
-                    reached[walker] = child
-                    walkers[kept, 0], walkers[kept, 1] = walker, child + (code > test & 255)
-                    kept += np.uint64(child > 0)
-                walking = int(np.int64(kept))
-            for i in range(len(chosen)):
-                votes[start + i] += ~reached[i]

@@ -1,11 +1,13 @@
 """Finding out whether a run's sessions lie in order, and shuffling it if they do not."""
 
 from dataclasses import replace
+from itertools import groupby
 from typing import NoReturn
 
 import numpy as np
 
 from gia_dist.engine import Engine
+from gia_dist.runs.arrays import concatenated
 from gia_dist.runs.block import offsets_of
 from gia_dist.runs.faults import Fault
 from gia_dist.runs.loading import Options
@@ -72,7 +74,11 @@ class _Run:
         if fragments > MOST_COMPARED:
             return False
         # Kept rows stay where they are: only their codes travel.
-        codes = [self.engine.submit(_codes, part.held) for part in self.parts]
+        bundles = [list(parts) for _, parts in groupby(self.parts, lambda part: part.held.key)]
+        codes = [
+            self.engine.submit(_codes, parts[0].held, [part.slot for part in parts])
+            for parts in bundles
+        ]
         [repeats] = self.engine.gather([self.engine.submit(_repeats, *codes)])
         return repeats == len(pairs)
 
@@ -97,8 +103,8 @@ class _Run:
         raise fault_error(located(self.engine, each), fault, self._are_in_two_files(fault.rows))
 
 
-def _codes(held: Held) -> np.ndarray | None:
-    return held.codes
+def _codes(helds: list[Held], slots: list[int]) -> np.ndarray:
+    return concatenated([helds[slot].codes for slot in slots])
 
 
 def _repeats(*codes: np.ndarray) -> int:

@@ -123,7 +123,9 @@ class Block:
 
 
 def offsets_of(lengths: NDArray[np.integer]) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64, copy=False)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
 
 
 def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, Integers]:
@@ -134,5 +136,25 @@ def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, I
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:
     """So many consecutive indexes from each start, end to end."""
-    offsets = offsets_of(lengths)
-    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    indexes = pooled(int(lengths.sum()), np.int64)
+    _fill_ranges(read_only(starts), read_only(lengths), indexes)
+    return indexes
+
+
+@kernel
+def _fill_ranges(starts: Integers, lengths: Integers, indexes: Integers) -> None:
+    filled = np.uint64(0)
+    for which in range(len(starts)):
+        for step in range(lengths[which]):
+            indexes[filled + np.uint64(step)] = starts[which] + step
+        filled += np.uint64(lengths[which])
+
+
+def twins_of(first: Block, second: Block) -> tuple[Integers, Integers]:
+    """Where each block has the units that both have, in the order of their keys."""
+    left, right = np.argsort(first.keys), np.argsort(second.keys)
+    wanted, present = first.keys[left], second.keys[right]
+    places = np.searchsorted(present, wanted)
+    found = np.flatnonzero(places < len(present))
+    found = found[present[places[found]] == wanted[found]]
+    return left[found], right[places[found]]

@@ -9,7 +9,7 @@ from dask.delayed import Delayed
 
 from gia_dist.engine import Engine
 from gia_dist.runs.arranging import MOST_COMPARED
-from gia_dist.runs.block import Block
+from gia_dist.runs.block import Block, twins_of
 from gia_dist.runs.exchange import Split, exchanged
 from gia_dist.runs.ids import Codes
 from gia_dist.runs.run import Run
@@ -57,7 +57,7 @@ def _meetings(first_of_b: int, *keys: Codes) -> list[tuple[int, int]]:
 
 
 def _twins(a: Block, b: Block) -> tuple[Block, Block]:
-    _, in_a, in_b = np.intersect1d(a.keys, b.keys, assume_unique=True, return_indices=True)
+    in_a, in_b = twins_of(a, b)
     order = np.argsort(in_a)
     return a.select(in_a[order]), b.select(in_b[order])
 

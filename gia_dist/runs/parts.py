@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from operator import call
 from typing import Any
 
 import dask
@@ -13,7 +14,7 @@ from dask.delayed import Delayed
 from gia_dist.engine import Engine
 from gia_dist.errors import InputError
 from gia_dist.runs.faults import Fault, RowError, quoted
-from gia_dist.runs.formats.piece import Piece
+from gia_dist.runs.formats.piece import Piece, batched
 from gia_dist.runs.ids import Codes
 from gia_dist.runs.loading import Options, loaded
 from gia_dist.runs.ordering import Kind
@@ -23,6 +24,8 @@ from gia_dist.runs.survey import Survey, survey_of
 
 MEMORY_SHARE = 0.2
 COLUMN_BYTES = 8
+# A task costs more than a small file does, so one task takes up to so many.
+BUNDLE = 16
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,15 @@ class Part:
     piece: Piece | None
     data: Any = None  # A frame's partition.
     is_kept: bool = True
-    held: Any = None  # A future of Held.
+    held: Any = None  # A future of the Helds of its bundle,
+    slot: int = 0  # and which of them is its own.
     report: Report = field(default_factory=Report)
+
+    @property
+    def rows(self) -> int:
+        """An estimate, until it is read."""
+        known = self.report.survey or self.piece
+        return known.rows if known else 0
 
     @property
     def survey(self) -> Survey:
@@ -73,42 +83,42 @@ def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], options: Option
         kept = sum(_size(part) for file in files for part in file if part.held is not None)
         for part in unread:
             part.is_kept = part.data is not None or (all_fit and kept <= room)
+        bundles = bundled(unread, options)
         # A pandas frame travels inside the graph, since scattered data would die with its worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
-            loads = [
-                dask.delayed(partial(_load, part.piece, options, part.is_kept))(part.data)
-                for part in unread
-                if part.piece
-            ]
-            hold(engine, unread, loads)
+            hold(engine, bundles, [_loading(bundle, options) for bundle in bundles])
         for file in files:
             file[:] = _checked(engine, file)
 
 
-def hold(engine: Engine, parts: Sequence[Part], graphs: list[Delayed]) -> None:
-    """Compute each part's Held, and fetch its report."""
-    reports = [dask.delayed(_report_of)(graph) for graph in graphs]
-    futures = engine.start([*graphs, *reports])
-    outcomes = zip(parts, futures, engine.gather(futures[len(graphs) :]), strict=False)
-    for part, future, report in outcomes:
-        part.piece, part.held, part.report = report.piece, future, report
+def bundled(parts: list[Part], options: Options) -> list[list[Part]]:
+    """The parts that share a task. One of unknown size has its own."""
+    rows = options.block_rows / 2
+    sizes = [max(part.rows or 2 * rows, rows / BUNDLE) for part in parts]
+    return [parts[run.start : run.stop] for run in batched(sizes, rows)]
+
+
+def hold(engine: Engine, bundles: Sequence[list[Part]], graphs: list[Delayed]) -> None:
+    """Compute each bundle's Helds, and fetch their reports."""
+    futures = engine.start([*graphs, *map(dask.delayed(_reports_of), graphs)])
+    outcomes = zip(bundles, futures, engine.gather(futures[len(graphs) :]), strict=False)
+    for bundle, future, reports in outcomes:
+        for slot, (part, report) in enumerate(zip(bundle, reports, strict=True)):
+            part.piece, part.held, part.slot, part.report = report.piece, future, slot, report
 
 
 def on_rows(
-    parts: Sequence[Part], functions: Sequence[Callable[[Rows], Any]], options: Options
+    bundles: Sequence[list[Part]], functions: Sequence[Callable[..., Any]], options: Options
 ) -> list[Delayed]:
-    """Each function of its part's rows, which are read again unless they were kept."""
+    """Each function of its bundle's rows, part by part. Those not kept are read again."""
     graphs: list[Delayed] = []
-    for part, function in zip(parts, functions, strict=True):
-        if part.is_kept:
-            graphs.append(dask.delayed(partial(_on_kept, function))(part.held))
-            continue
-        assert part.piece is not None
-        before = parts[len(graphs) - 1] if graphs else None
-        follows = before and before.piece and before.piece.file_number == part.piece.file_number
-        after = graphs[-1] if follows and part.piece.is_streamed else None
-        read = partial(_on_read, function, part.piece, options, part.survey.rows)
-        graphs.append(dask.delayed(read)(after))
+    for index, (bundle, function) in enumerate(zip(bundles, functions, strict=True)):
+        before, first = bundles[index - 1][-1].piece, bundle[0].piece
+        follows = index and before and first and before.file_number == first.file_number
+        after = graphs[-1] if follows and first and first.is_streamed else None
+        getters = [_getter(part, options) for part in bundle]
+        inputs = [part.held if part.is_kept else after for part in bundle]
+        graphs.append(dask.delayed(partial(_on_each, function, getters))(*inputs))
     return graphs
 
 
@@ -134,8 +144,7 @@ def fault_error(places: list[str], fault: Fault, several_files: bool = False) ->
 
 def _size(part: Part) -> int:
     assert part.piece is not None
-    rows = part.report.survey.rows if part.report.survey else part.piece.rows
-    return rows * COLUMN_BYTES * len(part.piece.columns)
+    return part.rows * COLUMN_BYTES * len(part.piece.columns)
 
 
 def _checked(engine: Engine, file: list[Part]) -> Iterator[Part]:
@@ -159,6 +168,15 @@ def _checked(engine: Engine, file: list[Part]) -> Iterator[Part]:
     yield from rest
 
 
+def _loading(bundle: list[Part], options: Options) -> Delayed:
+    loads = [partial(_load, part.piece, options, part.is_kept) for part in bundle if part.piece]
+    return dask.delayed(partial(_load_each, loads))(*(part.data for part in bundle))
+
+
+def _load_each(loads: Sequence[Callable[[Any], Held]], *data: Any) -> list[Held]:
+    return list(map(call, loads, data))
+
+
 def _load(piece: Piece, options: Options, keep: bool, data: Any) -> Held:
     try:
         piece, parse = piece.fetch(data)
@@ -180,18 +198,28 @@ def _load(piece: Piece, options: Options, keep: bool, data: Any) -> Held:
     return Held(report, found.rows.codes, found.rows if keep else None)
 
 
-def _report_of(held: Held) -> Report:
-    return held.report
+def _reports_of(helds: list[Held]) -> list[Report]:
+    return [held.report for held in helds]
 
 
-def _on_kept(function: Callable[[Rows], Any], held: Held) -> Any:
-    assert held.rows is not None
-    return function(held.rows)
+def _getter(part: Part, options: Options) -> Callable[[Any], Rows]:
+    if part.is_kept:
+        return partial(_kept, part.slot)
+    assert part.piece is not None
+    return partial(_read_again, part.piece, options, part.rows)
 
 
-def _on_read(
-    function: Callable[[Rows], Any], piece: Piece, options: Options, count: int, after: Any
-) -> Any:
+def _on_each(function: Callable[..., Any], getters: list[Callable], *inputs: Any) -> Any:
+    return function(*map(call, getters, inputs))
+
+
+def _kept(slot: int, helds: list[Held]) -> Rows:
+    rows = helds[slot].rows
+    assert rows is not None
+    return rows
+
+
+def _read_again(piece: Piece, options: Options, count: int, after: Any) -> Rows:
     """`after` only makes the pieces of a compressed file run in their order."""
     changed = InputError(f"{piece.name} changed while it was read. Run again once it is complete.")
     cells = piece.fetch(None)[1]
@@ -201,4 +229,4 @@ def _on_read(
         raise changed from None
     if len(rows) != count:
         raise changed
-    return function(rows)
+    return rows

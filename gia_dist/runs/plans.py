@@ -1,9 +1,9 @@
 """From a source to its pieces, before any of them is read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 from gia_dist.engine import Engine
@@ -13,7 +13,7 @@ from gia_dist.runs.formats.detection import file_pieces
 from gia_dist.runs.formats.frames import frame_pieces
 from gia_dist.runs.formats.piece import Piece
 from gia_dist.runs.layouts import Layout, plain
-from gia_dist.runs.parts import Part
+from gia_dist.runs.parts import BUNDLE, Part
 from gia_dist.runs.sources import Listing, is_path, listing, shown
 from gia_dist.settings import Settings
 
@@ -78,7 +78,9 @@ def _of_files(engine: Engine, source: Any, found: Listing, settings: Settings) -
     if len(looks) <= FEW_FILES:
         files = [look() for look in looks]
     else:
-        files = engine.gather([engine.submit(look) for look in looks])
+        size = min(BUNDLE, -(-len(looks) // engine.threads))
+        shares = [partial(_each, looks[i : i + size]) for i in range(0, len(looks), size)]
+        files = list(chain(*engine.gather(list(map(engine.submit, shares)))))
     heads = [pieces[0] for pieces in files]
     for head in heads[1:]:
         _require_alike(heads[0], head)
@@ -90,6 +92,10 @@ def _of_files(engine: Engine, source: Any, found: Listing, settings: Settings) -
         notes.append(f"Did not read {quoted(found.ignored[0])}{others}.")
     parts = [[Part(piece) for piece in pieces] for pieces in files]
     return Plan(shown(source), found.fingerprint, parts, heads, notes)
+
+
+def _each(looks: Sequence[Callable[[], list[Piece]]]) -> list[list[Piece]]:
+    return [look() for look in looks]
 
 
 def _require_alike(a: Piece, b: Piece) -> None:

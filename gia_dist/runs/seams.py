@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import dask
 import numpy as np
@@ -13,10 +14,12 @@ from gia_dist.engine.tasks import merged
 from gia_dist.runs.block import Block
 from gia_dist.runs.ids import Codes
 from gia_dist.runs.loading import Options
-from gia_dist.runs.parts import Part, on_rows
+from gia_dist.runs.parts import Part, bundled, on_rows
+from gia_dist.runs.rows import Rows
 from gia_dist.runs.sessions import Sessions
 from gia_dist.runs.steps import Link, Scale
 from gia_dist.runs.stretches import Cutting, cut, unit_keys
+from gia_dist.runs.survey import Survey
 
 # Each block costs the jobs a fixed time, so a seam serves several parts; but not so many that
 # Dask holds much in memory for it.
@@ -29,20 +32,32 @@ def blocks_of(
     parts: list[Part], sessions: Sessions, scale: Scale, cutting: Cutting, options: Options
 ) -> tuple[list[Delayed], int]:
     """The run's blocks, and how many units they hold."""
+    bundles = bundled(parts, options)
+    bundle_of = [index for index, bundle in enumerate(bundles) for _ in bundle]
     links: list[dict[int, Link]] = [{} for _ in parts]
-    units = [int(cutting.units_in(s.inner_lengths) @ s.inner_counts) for s in sessions.surveys]
-    homes: dict[Unit, list[int]] = defaultdict(list)
+    units = [sum(_inner_units(part.survey, cutting) for part in bundle) for bundle in bundles]
+    homes: dict[Unit, list[int]] = defaultdict(list)  # A bundle for each part that has the unit.
     for fragment in (fragment for chain in sessions.chains for fragment in chain):
         links[fragment.part][fragment.edge.fragment] = fragment.link
         numbers = cutting.numbers(fragment)
-        units[fragment.part] += len(numbers)
+        units[bundle_of[fragment.part]] += len(numbers)
         for number in {*numbers[:1], *numbers[-1:]}:
-            homes[fragment.edge.code, number].append(fragment.part)
-    cuts = on_rows(parts, [partial(cut, scale, cutting, own) for own in links], options)
+            homes[fragment.edge.code, number].append(bundle_of[fragment.part])
+    rest = iter(links)
+    cutters = [partial(_cut, scale, cutting, list(islice(rest, len(own)))) for own in bundles]
+    cuts = on_rows(bundles, cutters, options)
     straddling = {unit: shared for unit, shared in homes.items() if len(shared) > 1}
     count = sum(units) - sum(len(shared) - 1 for shared in straddling.values())
-    rows = [survey.rows for survey in sessions.surveys]
+    rows = [sum(part.rows for part in bundle) for bundle in bundles]
     return _coalesced(_sewn(cuts, rows, units, straddling), options.block_rows), count
+
+
+def _inner_units(survey: Survey, cutting: Cutting) -> int:
+    return int(cutting.units_in(survey.inner_lengths) @ survey.inner_counts)
+
+
+def _cut(scale: Scale, cutting: Cutting, links: list[dict[int, Link]], *rows: Rows) -> Block:
+    return Block.concat(list(map(partial(cut, scale, cutting), links, rows)))
 
 
 def _sewn(

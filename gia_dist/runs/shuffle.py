@@ -38,12 +38,13 @@ def shuffled(
     is_balance = parts[0].piece.layout.name == "thesis"
 
     def first(split: Split) -> list:
-        return on_rows(parts, [partial(_numbered, split, int(row)) for row in first_rows], options)
+        functions = [partial(_numbered, split, int(row)) for row in first_rows]
+        return on_rows([[part] for part in parts], functions, options)
 
     shares = exchanged(first, _bounds(parts, first_rows, options.block_rows), _split, _merged)
     graphs = [dask.delayed(partial(_sorted, is_balance, file_rows))(*part) for part in shares]
     outputs = [Part(None) for _ in graphs]
-    hold(engine, outputs, graphs)
+    hold(engine, [[part] for part in outputs], graphs)
     return outputs
 
 
@@ -95,16 +96,16 @@ def _merged(*shares: Rows | RowError) -> Rows | RowError:
         return RowError(error.fault)
 
 
-def _sorted(is_balance: bool, file_rows: Integers | None, *shares: Rows | RowError) -> Held:
+def _sorted(is_balance: bool, file_rows: Integers | None, *shares: Rows | RowError) -> list[Held]:
     rows = _merged(*shares)
     if isinstance(rows, Rows) and file_rows is not None:
         rows = _overlap(rows, file_rows) or rows
     if isinstance(rows, RowError):
-        return Held(Report(fault=rows.fault))
+        return [Held(Report(fault=rows.fault))]
     if not len(rows):
-        return Held(Report())
+        return [Held(Report())]
     rows = rows.by_code()
-    return Held(Report(survey=survey_of(rows, is_balance)), None, replace(rows, origin=None))
+    return [Held(Report(survey=survey_of(rows, is_balance)), None, replace(rows, origin=None))]
 
 
 def _overlap(rows: Rows, file_rows: Integers) -> RowError | None:

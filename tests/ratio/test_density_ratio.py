@@ -7,7 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gia_dist.ratio import DensityRatioClassifier, FastExtraTreesClassifier
 from gia_dist.ratio.calibration import METHODS
-from gia_dist.ratio.svm import linear_svm
+from gia_dist.ratio.svm import LinearSVM
 
 GRID = np.column_stack([np.linspace(-1, 2, 100), np.zeros(100)])
 EXACT = 0.5 - GRID[:, 0]
@@ -33,7 +33,7 @@ def test_the_exact_ratio_of_two_gaussians_of_unequal_size(calibration):
 
 @pytest.mark.parametrize(
     "estimator",
-    [FastExtraTreesClassifier(min_samples_leaf=50), LinearSVC(), linear_svm(1, "squared")],
+    [FastExtraTreesClassifier(min_samples_leaf=50), LinearSVC(), LinearSVM(1, "squared")],
     ids=["trees", "margins", "regressor"],
 )
 def test_any_estimator_serves(estimator):

@@ -94,6 +94,7 @@ def test_a_corrupt_stream(tmp_path):
         ("bet,win,win\n1,1,2\n", "both 'win' and 'win'"),
         ("bet,win,profit\n1,1,0\n1,0,1\n", "line 3: 'profit' is not 'win' less the stake"),
         ("bet,win\n0,1\n0,2\n", "no spins: every stake"),
+        (f"spin,net\n1,1\n{2**62},1\n", f"line 3: .*orders the spins, but has '{2**62}'"),
         ("when,net\n01/02/2026,1\n", "line 2: .*'01/02/2026'.*round=none"),
         ("when,net\n2026-01-02,1\n2026-13-02,1\n", "line 3: .*'2026-13-02'"),
         ("Gip_id,Win_ratio\n1,10\n", "expected Gip_id, Time and Win_ratio"),

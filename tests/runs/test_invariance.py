@@ -1,10 +1,15 @@
 """The units depend on the data alone: not on order, files, blocks, format, memory or workers."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from gia_dist.engine import InlineEngine, connect
+from gia_dist.engine.tasks import joined_tasks
 from gia_dist.runs import arranging, exchange, stretches
+from gia_dist.runs.block import offsets_of
+from gia_dist.runs.ids import spans_of
+from gia_dist.runs.ordering import Course
 from gia_dist.settings import Settings
 from tests.processes import Cluster, wait_until
 from tests.runs.logs import (
@@ -122,3 +127,30 @@ def test_only_the_very_long_of_many_sessions_are_cut(monkeypatch):
     lengths = log.groupby("session").size()
     assert len(block) == (lengths <= 60).sum() + np.ceil(lengths[lengths > 60] / 25).sum()
     assert sessions_of(block) == expected_sessions(log)
+
+
+@pytest.mark.parametrize("memory", [1, 10**9])
+@pytest.mark.parametrize("kind", ["text ids", "free games", "few long sessions", "thesis"])
+def test_many_small_files_share_tasks_and_give_the_same_units(kind, memory, tmp_path):
+    log = LOGS[kind](0)
+    for number, rows in enumerate(np.array_split(np.arange(len(log)), 40)):
+        write(log.iloc[rows], tmp_path / f"{number}.{FORMATS[number % len(FORMATS)]}")
+    run, block = read(tmp_path, InlineEngine(memory))
+    assert contents(block) == contents(read(log)[1])
+    if memory == 1:  # Only then are the blocks still graphs.
+        assert len(joined_tasks(run.blocks)) < 20
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_course_of_an_order_is_counted_within_fragments(seed):
+    random = np.random.default_rng(seed)
+    offsets = offsets_of(random.integers(1, random.choice([2, 5, 60]), 600))
+    order = random.integers(-1, 3, offsets[-1]).cumsum()
+    steps = np.delete(np.diff(order), offsets[1:-1] - 1)
+    course = Course.of(order, offsets)
+    assert (course.falls, course.ties, course.leaps) == tuple(
+        map(sum, (steps < 0, steps == 0, steps > 1))
+    )
+
+    ids = np.repeat(np.arange(600) % 7, np.diff(offsets))
+    assert spans_of(pa.chunked_array([ids]), "id")[2].tolist() == offsets.tolist()

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from gia_dist.jit import kernel_with, read_only
-from gia_dist.runs.block import Block, Floats, Integers
+from gia_dist.runs.block import Block, Floats, Integers, mix
 
 # A win divided by its stake is not always exact.
 ROUNDING = 1e-9
@@ -36,6 +36,16 @@ class Features(NamedTuple, Generic[Value]):
 
     def take(self, sessions: Integers | int) -> "Features":
         return Features._make(np.asarray(feature)[sessions] for feature in self)
+
+    def distinct(self) -> tuple["Features", Integers]:
+        """Each kind of session once, and the kind of each. Short sessions are mostly alike."""
+        digests = np.zeros(1, np.uint64)
+        for feature in self:
+            digests = mix(np.asarray(feature).view(np.uint64) ^ digests)
+        seen, kinds = np.unique(digests, return_inverse=True)
+        examples = np.empty(len(seen), np.int64)
+        examples[kinds] = np.arange(len(kinds))
+        return self.take(examples), kinds
 
 
 _FEATURE_COUNT = len(Features._fields)

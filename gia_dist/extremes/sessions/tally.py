@@ -111,14 +111,15 @@ def _score(
         batch = slice(first, first + _BATCH)
         offsets = block.offsets[first : first + _BATCH + 1]
         cut, whole = model.chance.yardstick.measure_twice(block.net, offsets, bands[batch])
-        rarities = listing.rarities(whole)
-        cause[batch] = rarities.argmax(axis=1)
-        cut_oddness[batch] = oddness[batch] = listing.oddness(rarities)
+        distinct, kinds = whole.distinct()
+        rarities = listing.rarities(distinct)
+        cause[batch] = rarities.argmax(axis=1)[kinds]
+        cut_oddness[batch] = oddness[batch] = listing.oddness(rarities)[kinds]
         other = np.flatnonzero(
             (cut.steps < whole.steps) | (whole.best_step > model.chance.win.record)
         )
         cut_oddness[first + other] = model.oddness(model.rarities(cut.take(other)))
-        records.append(_records([whole]))
+        records.append(_records([distinct]))
     return cut_oddness, oddness, cause, _records(records)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pyarrow import parquet
 
 from gia_dist.runs.faults import Fault
-from gia_dist.runs.formats.piece import Cells, Piece
+from gia_dist.runs.formats.piece import Cells, Piece, batched
 from gia_dist.runs.formats.streams import opened
 from gia_dist.runs.layouts import layout_of
 from gia_dist.runs.sources import File, reading
@@ -47,7 +47,7 @@ def parquet_pieces(file: File, settings: Settings) -> list[Piece]:
     sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     pieces: list[Piece] = []
     first_row = 0
-    for groups in _batched(sizes, settings.block_spins):
+    for groups in batched(sizes, settings.block_spins):
         rows = sum(sizes[groups.start : groups.stop])
         pieces.append(
             ParquetPiece(
@@ -69,14 +69,3 @@ def _footer(file: File) -> parquet.FileMetaData:
     # It grows with the file, so parsing it again for each piece would take quadratic time.
     with opened(file) as source:
         return parquet.read_metadata(source)
-
-
-def _batched(sizes: list[int], rows: int) -> list[range]:
-    """Runs of row groups, each as near to so many rows as it can be."""
-    starts, held = [0], 0
-    for group, size in enumerate(sizes):
-        if held and held + size / 2 > rows:
-            starts.append(group)
-            held = 0
-        held += size
-    return [range(a, b) for a, b in zip(starts, [*starts[1:], len(sizes)], strict=True)]

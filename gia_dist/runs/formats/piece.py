@@ -1,8 +1,9 @@
 """The piece: a part of a run that one task reads."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -50,3 +51,14 @@ class Piece(ABC):
     def followed_by(self, planned: "Piece | None") -> "Piece | None":
         """The next piece of the file, now that this one's bounds are known."""
         return planned
+
+
+def batched(sizes: Sequence[float], rows: float) -> list[range]:
+    """Runs of consecutive sizes, each adding up to as near so many rows as it can."""
+    starts, held = [0], 0.0
+    for index, size in enumerate(sizes):
+        if held and held + size / 2 > rows:
+            starts.append(index)
+            held = 0
+        held += size
+    return [range(a, b) for a, b in pairwise([*starts, len(sizes)])]

@@ -1,9 +1,9 @@
 """Did this update change how the game behaves?"""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gia_dist.errors import GiaError
+from gia_dist.lazy import on_demand
 from gia_dist.version import __version__
 
 if TYPE_CHECKING:
@@ -27,12 +27,9 @@ __all__ = [
     "verify",
 ]
 
+_PACKAGES = ("density", "extremes", "features", "ratio")
+_JOBS = ("catalogue", "outliers", "simulate", "summary", "sweep", "verify")
+_HOMES = dict.fromkeys(_PACKAGES, "") | {job: f"jobs.{job}" for job in _JOBS}
 
-def __getattr__(name: str) -> Any:
-    # Dask, numba and scikit-learn take seconds to import, and `gia --help` needs none of them.
-    if name in ("density", "extremes", "features", "ratio"):
-        return import_module(f"gia_dist.{name}")
-    if name in __all__:
-        home = "features" if name == "extract_features" else f"jobs.{name}"
-        return getattr(import_module(f"gia_dist.{home}"), name)
-    raise AttributeError(f"module 'gia_dist' has no attribute {name!r}")
+# Dask, numba and scikit-learn take seconds to import, and `gia --help` needs none of them.
+__getattr__ = on_demand(__name__, _HOMES | {"extract_features": "features"})

@@ -1,68 +1,24 @@
 """Every setting, declared once for the command line, Python and the manifest."""
 
-import difflib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any
 
 from gia_dist.errors import SettingError
-
-Parser = Callable[[Any], Any]
+from gia_dist.parsers import (
+    Parser,
+    count,
+    expecting,
+    number,
+    one_of,
+    parsed,
+    share,
+    suggestion,
+    switch,
+)
 
 ROLES = ("session", "round", "stake", "win", "net")
-
-
-def number(low: float, high: float = math.inf) -> Parser:
-    """A finite number strictly between the bounds."""
-
-    def parse(value: Any) -> float:
-        if isinstance(value, bool) or not low < float(value) < high:
-            raise ValueError
-        return float(value)
-
-    ceiling = f" and below {high:g}" if high < math.inf else ""
-    return _expecting(f"a number above {low:g}{ceiling}", parse)
-
-
-def count(low: int) -> Parser:
-    """A whole number, which may be typed as 5000000, 5_000_000 or 5e6."""
-
-    def parse(value: Any) -> int:
-        if isinstance(value, bool) or not float(value).is_integer() or float(value) < low:
-            raise ValueError
-        return int(value) if str(value).isdigit() else int(float(value))
-
-    return _expecting(f"a whole number, {low} or more", parse)
-
-
-def share(limit: float) -> Parser:
-    """An RTP or a margin. A bare number from `limit` up was surely meant as a percentage."""
-
-    def parse(value: Any) -> float:
-        text = str(value).strip()
-        fraction = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-        if not 0 < fraction < (math.inf if text.endswith("%") else limit):
-            raise ValueError
-        return fraction
-
-    return _expecting(f"a percentage with its % sign, or a fraction below {limit:g}", parse)
-
-
-def _expecting(wanted: str, parse: Parser) -> Parser:
-    def checked(value: Any) -> Any:
-        try:
-            return parse(value)
-        except (TypeError, ValueError):
-            raise ValueError(wanted) from None
-
-    return checked
-
-
-def switch(value: Any) -> bool:
-    if str(value).lower() not in ("true", "false"):
-        raise ValueError("true or false")
-    return str(value).lower() == "true"
 
 
 def _columns(value: Any) -> dict[str, str]:
@@ -77,7 +33,7 @@ def _columns(value: Any) -> dict[str, str]:
 def _max_features(value: Any) -> str | float:
     if value in ("sqrt", "log2"):
         return str(value)
-    return _expecting("sqrt, log2 or a share up to 1", number(0, math.nextafter(1, 2)))(value)
+    return expecting("sqrt, log2 or a share up to 1", number(0, math.nextafter(1, 2)))(value)
 
 
 def _as_given(value: Any) -> Any:
@@ -92,6 +48,7 @@ def _setting(
     metavar: str | None = None,
 ) -> Any:
     choices = parse if isinstance(parse, tuple) else None
+    parse = one_of(parse) if isinstance(parse, tuple) else parse
     metadata = {"group": group, "parse": parse, "choices": choices, "help": help}
     return field(default=default, metadata={**metadata, "metavar": metavar})
 
@@ -229,15 +186,13 @@ class Settings:
         self, values: Mapping[str, Any], groups: tuple[str, ...] | None = None
     ) -> "Settings":
         known = {setting.name: setting for setting in declared(groups)}
-        parsed = {}
+        checked = {}
         for key, value in values.items():
             name = key.replace("-", "_")
             if name not in known:
-                near = difflib.get_close_matches(name, known, n=1)
-                hint = f" Did you mean {near[0]!r}?" if near else ""
-                raise SettingError(f"There is no setting {key!r} here.{hint}")
-            parsed[name] = _parsed(known[name], value)
-        return replace(self, **parsed)
+                raise SettingError(f"There is no setting {key!r} here.{suggestion(name, known)}")
+            checked[name] = _parsed(known[name], value)
+        return replace(self, **checked)
 
     def to_dict(self, groups: tuple[str, ...] | None = None) -> dict[str, Any]:
         """The settings that bear on a result, fit for JSON."""
@@ -270,14 +225,7 @@ def _parsed(setting: Field[Any], value: Any) -> Any:
         return setting.default
     if setting.name == "estimator" and hasattr(value, "fit"):
         return value
-    choices = setting.metadata["choices"]
-    try:
-        if choices and value not in choices:
-            raise ValueError(f"one of {', '.join(choices)}")
-        return value if choices else setting.metadata["parse"](value)
-    except (TypeError, ValueError) as error:
-        option = setting.name.replace("_", "-")
-        raise SettingError(f"--{option} must be {error}; got {value!r}.") from None
+    return parsed(setting.name, setting.metadata["parse"], value)
 
 
 def _described(value: Any) -> str:

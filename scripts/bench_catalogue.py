@@ -1,6 +1,6 @@
 """How well `gia catalogue` fills the cores, how fast it resumes, and how its memory grows.
 
-Prints a Markdown table. Run it from a checkout, on a quiet machine.
+Prints a Markdown table. Run it on a quiet machine.
 """
 
 import argparse
@@ -8,7 +8,6 @@ import itertools
 import json
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -18,11 +17,9 @@ import psutil
 from dask.system import CPU_COUNT
 
 import gia_dist
-
-sys.path.append(str(Path(__file__).resolve().parents[1]))
+from gia_dist.games.names import GAMES
+from scripts.measuring import print_table
 from tests.processes import GIA, Cluster, environment
-
-GAMES = ("slot", "dice", "blackjack", "roulette")
 
 Pair = tuple[Path, Path]
 
@@ -64,7 +61,7 @@ def simulated_pairs(folder: Path, count: int, spins: int) -> list[Pair]:
     """Unchanged games, every run with a seed of its own."""
     paths = [folder / f"run-{seed}.parquet" for seed in range(2 * count)]
     for seed, path in enumerate(paths):
-        gia_dist.simulate(GAMES[seed // 2 % len(GAMES)], path, spins=spins, seed=seed)
+        gia_dist.simulate(list(GAMES)[seed // 2 % len(GAMES)], path, spins=spins, seed=seed)
     return list(zip(paths[::2], paths[1::2], strict=True))
 
 
@@ -120,8 +117,7 @@ def main() -> None:
         rows = speed_rows(folder, pairs, options.calls, options.cores)
         rows += [memory_row(folder, pairs, count, options.cores) for count in options.memory_at]
     title = f"{options.games} unchanged games of 2 x {options.spins:,} spins, {options.cores} cores"
-    for row in [(title, "measured", "target"), ("---",) * 3, *rows]:
-        print(f"| {' | '.join(row)} |")
+    print_table([title, "measured", "target"], rows)
 
 
 if __name__ == "__main__":

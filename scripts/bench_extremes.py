@@ -4,52 +4,39 @@ Everything runs on one core, after a small run that compiles the kernels.
 """
 
 import argparse
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 from sklearn.ensemble import IsolationForest
-from study_extremes import comparison
 from threadpoolctl import threadpool_limits
 
 from gia_dist.extremes import AngularMVSet, Damex, ExtremeDetector
 from gia_dist.games import play
+from scripts.measuring import cpu_seconds, print_table
+from scripts.study_extremes import comparison
 
 # Spins in each run, and in a session.
-WORKLOADS = ((10_000, 100), (5_000_000, (1, 1000)), (500_000, 1), (5_000_000, 1))
+WORKLOADS = ((10_000, 100), (5_000_000, (1, 1000)), (5_000_000, 1))
 
 
-def seconds(work: Callable[[], object], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
-def time_estimators(rows: int, columns: int, repeats: int) -> None:
+def estimators(rows: int, columns: int, repeats: int) -> Iterator[list[str]]:
     random = np.random.default_rng(0)
     data = random.pareto(2, (rows, 1)) * random.lognormal(size=(rows, columns))
-    print(f"| fit and score {rows:,} x {columns} | CPU seconds | against Isolation Forest |")
-    print("|---|---|---|")
     peer = None
     for kind in (IsolationForest, AngularMVSet, Damex, ExtremeDetector):
         kind().fit(data[:500])
-        spent = seconds(lambda kind=kind: kind().fit(data).score_samples(data), repeats)
+        spent = cpu_seconds(lambda kind=kind: kind().fit(data).score_samples(data), repeats)
         peer = peer or spent
-        print(f"| `{kind.__name__}` | {spent:.2f} | {peer / spent:.1f}x as fast |", flush=True)
+        yield [f"`{kind.__name__}`", f"{spent:.2f}", f"{peer / spent:.1f}x as fast"]
 
 
-def time_sessions(repeats: int) -> None:
-    print("\n| abnormal sessions: spins | spins a session | CPU seconds | ns a spin |")
-    print("|---|---|---|---|")
+def sessions(repeats: int) -> Iterator[list[str]]:
     comparison(*(play("slot", 1000, seed, session_spins=10) for seed in (0, 1)))()
     for spins, length in WORKLOADS:
         runs = [play("slot", spins, seed, session_spins=length) for seed in (0, 1)]
-        spent = seconds(comparison(*runs), repeats)
-        shown = length if isinstance(length, int) else "{:,} to {:,}".format(*length)
-        print(f"| 2 x {spins:,} | {shown} | {spent:.3f} | {spent / spins / 2e-9:.0f} |", flush=True)
+        spent = cpu_seconds(comparison(*runs), repeats)
+        shown = str(length) if isinstance(length, int) else "{:,} to {:,}".format(*length)
+        yield [f"2 x {spins:,}", shown, f"{spent:.3f}", f"{spent / spins / 2e-9:.0f}"]
 
 
 def main() -> None:
@@ -59,8 +46,14 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=2, help="the fastest is reported")
     options = parser.parse_args()
     with threadpool_limits(1):
-        time_estimators(options.rows, options.columns, options.repeats)
-        time_sessions(options.repeats)
+        heads = [
+            f"fit and score {options.rows:,} x {options.columns}",
+            "CPU seconds",
+            "against Isolation Forest",
+        ]
+        print_table(heads, estimators(options.rows, options.columns, options.repeats))
+        heads = ["abnormal sessions: spins", "spins a session", "CPU seconds", "ns a spin"]
+        print_table(heads, sessions(options.repeats))
 
 
 if __name__ == "__main__":

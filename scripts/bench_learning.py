@@ -2,7 +2,7 @@
 
 The data are the features of two slot runs, one with the thesis's bug, as joined series.
 
-    python scripts/bench_learning.py [--spins N] [--calibrated-folds N]
+    python -m scripts.bench_learning [--spins N] [--calibrated-folds N]
 """
 
 import argparse
@@ -23,6 +23,7 @@ from gia_dist.ratio.folds import POSITIVE
 from gia_dist.ratio.learning import Dataset, learn
 from gia_dist.ratio.quantise import encode, rank_edges
 from gia_dist.settings import Settings
+from scripts.measuring import print_table
 
 FOLDS = 10
 
@@ -51,7 +52,7 @@ def learning_step(engine, described, settings, folds=FOLDS):
 
 def row(name, ours, theirs, aucs=()):
     cells = [f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.0f}x"]
-    print(f"| {name} | {' | '.join(cells)} | {' / '.join(f'{auc:.3f}' for auc in aucs)} |")
+    return [name, *cells, " / ".join(f"{auc:.3f}" for auc in aucs)]
 
 
 def main():
@@ -76,22 +77,27 @@ def main():
     FastExtraTreesClassifier(1).fit(matrix[::100], roster.run[::100]).predict(matrix[:1])
     print(f"{len(matrix):,} series of {matrix.shape[1]} features; 200 trees; one core.")
     print(f"Compiling or loading the kernels took {time.perf_counter() - start:.1f} s.\n")
-    print("| | ours | scikit-learn | speed-up | AUC, ours / scikit-learn |\n|---|---|---|---|---|")
+    heads = ["", "ours", "scikit-learn", "speed-up", "AUC, ours / scikit-learn"]
+    print_table(heads, rows(engine, described, settings, options.calibrated_folds))
 
+
+def rows(engine, described, settings, folds):
+    matrix, roster = engine.gather([described.matrix])[0], described.roster
     forest = ExtraTreesClassifier(200, random_state=0)
     ours = cross_validated(FastExtraTreesClassifier(200, 0), matrix, roster, FOLDS)
     theirs = cross_validated(forest, matrix, roster, FOLDS)
-    row("one `fit` from floats", np.median(ours[0]), np.median(theirs[0]))
-    row("ten folds, a `fit` each", ours[1], theirs[1], (ours[2], theirs[2]))
+    yield row("one `fit` from floats", np.median(ours[0]), np.median(theirs[0]))
+    yield row("ten folds, a `fit` each", ours[1], theirs[1], (ours[2], theirs[2]))
     seconds, auc = learning_step(engine, described, settings)
-    row("ten folds as `verify` runs them, with its p-value", seconds, theirs[1], (auc, theirs[2]))
+    yield row(
+        "ten folds as `verify` runs them, with its p-value", seconds, theirs[1], (auc, theirs[2])
+    )
 
-    folds = options.calibrated_folds
     averaged = settings.updated({"calibration_folds": 5})
     seconds, auc = learning_step(engine, described, averaged, folds)
     _, peer, peer_auc = cross_validated(CalibratedClassifierCV(forest, cv=5), matrix, roster, folds)
     name = f"the same, calibrated over five folds (peer's time and both AUCs from {folds} folds)"
-    row(name, seconds, peer * FOLDS / folds, (auc, peer_auc))
+    yield row(name, seconds, peer * FOLDS / folds, (auc, peer_auc))
 
 
 if __name__ == "__main__":

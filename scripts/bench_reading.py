@@ -1,21 +1,24 @@
 """Time reading beside pyarrow's own reader for the same columns, each on one core.
 
-Ours is the whole of it: checking every row, grouping by session, and building the blocks.
+Ours is the whole of it: checking every row, grouping by session, and building the blocks. It is
+timed twice: in the calling thread, as pyarrow is, and as tasks of the embedded cluster.
 """
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv, json, parquet
 
-from gia_dist.engine import Engine, connect
+from gia_dist.engine import Engine, InlineEngine, connect
 from gia_dist.runs import open_runs
 from gia_dist.settings import Settings
+from scripts.crash_logs import write
+from scripts.measuring import cpu_seconds, print_table
 
 
 def rounds_table(lengths: np.ndarray) -> pa.Table:
@@ -46,16 +49,6 @@ def cases(rows: int) -> Iterator[tuple[str, pa.Table, list[str]]]:
     yield "rows in random order", rounds.take(random.permutation(len(rounds))), ["parquet"]
 
 
-def write(table: pa.Table, path: Path) -> None:
-    if path.suffix == ".parquet":
-        parquet.write_table(table, path)
-    elif path.suffix == ".jsonl":
-        table.to_pandas().to_json(path, orient="records", lines=True)
-    else:
-        with pa.output_stream(path) as stream:
-            csv.write_csv(table, stream, csv.WriteOptions(quoting_style="none"))
-
-
 def read_by_pyarrow(path: Path) -> object:
     if path.suffix == ".parquet":
         return parquet.ParquetFile(path).read(use_threads=False)
@@ -69,35 +62,28 @@ def read_by_us(path: Path, engine: Engine) -> object:
     return engine.gather([engine.submit(len, block) for block in engine.start(run.blocks)])
 
 
-def best_seconds(repeats: int, read: Callable[..., object], *arguments: object) -> float:
-    """By the processor's clock, so that pyarrow's threads for input count too."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        read(*arguments)
-        seconds.append(time.process_time() - start)
-    return min(seconds)
+def rows(count: int, repeats: int, folder: Path, engine: Engine) -> Iterator[list[str]]:
+    for name, table, formats in cases(count):
+        for suffix in formats:
+            write(table, path := folder / f"run.{suffix}")
+            theirs = cpu_seconds(partial(read_by_pyarrow, path), repeats)
+            cells = [name, suffix, f"{len(table) / 1e6:.1f}", f"{theirs * 1e9 / len(table):.1f}"]
+            for runner in (InlineEngine(), engine):
+                cells.append(
+                    f"{cpu_seconds(partial(read_by_us, path, runner), repeats) / theirs:.2f}"
+                )
+            yield cells
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    print("| run | format | million rows | pyarrow, ns a row | ours, ns a row | ratio |")
-    print("|---|---|---|---|---|---|")
+    options = parser.parse_args()
+    heads = ["run", "format", "million rows", "pyarrow, ns a row"]
+    heads += ["ours, times that", "with Dask's scheduling"]
     with tempfile.TemporaryDirectory() as folder, connect(Settings(workers=1)) as engine:
-        for name, table, formats in cases(arguments.rows):
-            for suffix in formats:
-                write(table, path := Path(folder) / f"run.{suffix}")
-                theirs = best_seconds(arguments.repeats, read_by_pyarrow, path)
-                ours = best_seconds(arguments.repeats, read_by_us, path, engine)
-                each = 1e9 / len(table)
-                print(
-                    f"| {name} | {suffix} | {len(table) / 1e6:.1f} | {theirs * each:.0f} "
-                    f"| {ours * each:.0f} | {ours / theirs:.2f} |",
-                    flush=True,
-                )
+        print_table(heads, rows(options.rows, options.repeats, Path(folder), engine))
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ from dask.utils import key_split
 from distributed import Client, get_task_stream
 
 import gia_dist
+from scripts.measuring import print_table, timed
 from tests.processes import Cluster
 
 Row = tuple[str, int, float, str]
@@ -71,11 +72,7 @@ def small(folder: Path) -> Iterator[Row]:
         yield command("the very first run", paths, NUMBA_CACHE_DIR=cache)
     command("", paths)
     yield sorted((command("a command", paths) for _ in range(3)), key=lambda row: row[2])[1]
-    seconds = []
-    for _ in range(6):
-        start = time.perf_counter()
-        gia_dist.verify(*paths)
-        seconds.append(time.perf_counter() - start)
+    seconds = [timed(lambda: gia_dist.verify(*paths))[0] for _ in range(6)]
     yield "a later call from Python", 20_000, float(np.median(seconds[1:])), ""
 
 
@@ -120,11 +117,19 @@ def print_tasks(folder: Path) -> None:
         for span in task["startstops"]:
             kind = key_split(task["key"]) if span["action"] == "compute" else span["action"]
             kinds[kind].append((span["stop"] - span["start"], task["nbytes"]))
-    print("| task | count | seconds | longest | results, MB |\n" + "|---" * 5 + "|")
+    rows = []
     for kind, spans in kinds.items():
         seconds, sizes = np.array(spans).T
-        figures = f"{seconds.sum():.2f} | {seconds.max():.2f} | {sizes.sum() / 1e6:,.0f}"
-        print(f"| {kind} | {len(spans)} | {figures} |")
+        rows.append(
+            [
+                kind,
+                len(spans),
+                f"{seconds.sum():.2f}",
+                f"{seconds.max():.2f}",
+                f"{sizes.sum() / 1e6:,.0f}",
+            ]
+        )
+    print_table(["task", "count", "seconds", "longest", "results, MB"], rows)
     print("Seconds by the clock, and of the client's and the scheduler's CPU:")
     print(np.subtract(after, before).round(1), result.timings)
 
@@ -142,11 +147,12 @@ def main() -> None:
     if options.tasks:
         print_tasks(options.folder)
         return
-    print("| case | spins | seconds | million spins a second | peak memory |\n" + "|---" * 5 + "|")
-    for case in options.cases or CASES:
-        for name, spins, seconds, memory in CASES[case](options.folder):
-            rate = spins / seconds / 1e6
-            print(f"| {name} | {spins:,} | {seconds:.2f} | {rate:.3g} | {memory} |", flush=True)
+    rows = (
+        [name, f"{spins:,}", f"{seconds:.2f}", f"{spins / seconds / 1e6:.3g}", memory]
+        for case in options.cases or CASES
+        for name, spins, seconds, memory in CASES[case](options.folder)
+    )
+    print_table(["case", "spins", "seconds", "million spins a second", "peak memory"], rows)
 
 
 if __name__ == "__main__":

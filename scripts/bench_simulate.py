@@ -1,6 +1,6 @@
 """How fast `simulate` writes each game, and how long its kernels take to compile.
 
-    python scripts/bench_simulate.py [--spins 20000000]
+    python -m scripts.bench_simulate [--spins 20000000]
 
 A rate is spins over the processor time of the whole job (playing, encoding, writing and Dask), so
 it is a rate for one core. The rates by the clock use all the cores.
@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 from gia_dist import simulate
 from gia_dist.games import play
 from gia_dist.games.names import GAMES
+from scripts.measuring import print_table
 
 OUTPUTS = [(layout, suffix) for layout in ("rounds", "thesis") for suffix in ("parquet", "csv")]
 
@@ -44,22 +45,24 @@ def rates(job, *args, spins, **options):
     return millions / (time.process_time() - processor), millions / (time.perf_counter() - clock)
 
 
+def row(game, spins, folder):
+    cells = [game, f"{rates(play, game, spins=spins)[0]:.1f}"]
+    for layout, suffix in OUTPUTS:
+        path = Path(folder, f"run.{suffix}")
+        core, clock = rates(simulate, game, path, spins=spins, layout=layout)
+        cells.append(f"{core:.1f} ({clock:.1f})")
+    return [*cells, f"{compile_seconds(game):.1f} s"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--spins", type=int, default=20_000_000)
     spins = parser.parse_args().spins
 
     print(f"Million spins a second a core (by the clock, on {os.cpu_count()} cores).\n")
-    outputs = " | ".join(f"{layout}, {suffix}" for layout, suffix in OUTPUTS)
-    print(f"| game | in memory | {outputs} | compiling |\n|---|---|---|---|---|---|---|")
+    heads = ["game", "in memory", *map(", ".join, OUTPUTS), "compiling"]
     with TemporaryDirectory() as folder:
-        for game in GAMES:
-            cells = [game, f"{rates(play, game, spins=spins)[0]:.1f}"]
-            for layout, suffix in OUTPUTS:
-                path = Path(folder, f"run.{suffix}")
-                core, clock = rates(simulate, game, path, spins=spins, layout=layout)
-                cells.append(f"{core:.1f} ({clock:.1f})")
-            print("|", " | ".join(cells), f"| {compile_seconds(game):.1f} s |", flush=True)
+        print_table(heads, (row(game, spins, folder) for game in GAMES))
 
 
 if __name__ == "__main__":

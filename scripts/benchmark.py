@@ -1,6 +1,6 @@
 """gia-dist beside the fastest peers found, in one run and on equal cores.
 
-    python scripts/benchmark.py [ROW ...] [--size 1] [--cores N] [--peers FOLDER]
+    python -m scripts.benchmark [ROW ...] [--size 1] [--cores N] [--peers FOLDER]
 
 Rows: process, features, impute, trees, w1, kde; by default all, which takes several minutes.
 Times are by the clock, with kernels already compiled; the shorter ones are the best of a few.
@@ -23,7 +23,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from benchmark_peers import FOLDS, TREES, frame_of, timed
 from dask.system import CPU_COUNT
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
@@ -37,6 +36,8 @@ from gia_dist.games import play
 from gia_dist.ratio import FastExtraTreesClassifier
 from gia_dist.ratio.forest import Shape, grow_forest
 from gia_dist.ratio.quantise import encode, rank_edges
+from scripts.measuring import print_table, timed
+from scripts.peers import FOLDS, TREES, frame_of
 
 HERE = Path(__file__).resolve().parent
 RUNS = ((1, None), (2, "thesis"))  # Seed and fault.
@@ -51,9 +52,8 @@ class Bench:
 
     def peer(self, job, cores=None, **arrays):
         np.savez(self.folder / "input.npz", **arrays)
-        script = HERE / "benchmark_peers.py"
-        command = [self.python, script, job, self.folder, str(cores or self.cores)]
-        subprocess.run(command, check=True, stdout=sys.stderr)
+        command = [self.python, "-m", "scripts.peers", job, self.folder, str(cores or self.cores)]
+        subprocess.run(command, check=True, stdout=sys.stderr, cwd=HERE.parent)
         with np.load(self.folder / "output.npz") as output:
             return float(output["seconds"]), output["result"]
 
@@ -174,7 +174,7 @@ def peers_python(environment):
     if subprocess.run(
         [python, "-c", "import KDEpy, fancyimpute, ot, tsfresh_rs"], capture_output=True
     ).returncode:
-        requirements = HERE / "benchmark-requirements.txt"
+        requirements = HERE / "peers-requirements.txt"
         subprocess.run([python, "-m", "pip", "install", "-qr", requirements], check=True)
     return python
 
@@ -196,17 +196,18 @@ def main():
     options = parser.parse_args()
     if not set(options.rows) <= set(ROWS):
         parser.error(f"the rows are {', '.join(ROWS)}")
-    python = peers_python(options.peers)
+    python = peers_python(options.peers.absolute())
     limit_cores(options.cores)
 
     print(f"Cores: {options.cores}.\n")
-    print("| | peer | its time | ours | faster by | results |\n|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder:
         bench = Bench(options.size, options.cores, python, Path(folder))
-        for row in options.rows or ROWS:
-            for what, peer, theirs, ours, results in getattr(bench, row)():
-                times = f"{theirs:.3g} s | {ours:.3g} s | {theirs / ours:.1f}x"
-                print(f"| {what} | {peer} | {times} | {results} |", flush=True)
+        rows = (
+            [what, peer, f"{theirs:.3g} s", f"{ours:.3g} s", f"{theirs / ours:.1f}x", results]
+            for row in options.rows or ROWS
+            for what, peer, theirs, ours, results in getattr(bench, row)()
+        )
+        print_table(["", "peer", "its time", "ours", "faster by", "results"], rows)
 
 
 if __name__ == "__main__":

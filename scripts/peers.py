@@ -1,31 +1,22 @@
 """The peers' side of benchmark.py, which runs this file in an environment of their own.
 
-    python benchmark_peers.py JOB FOLDER CORES
+    python -m scripts.peers JOB FOLDER CORES
 
-A job reads FOLDER/input.npz and writes FOLDER/output.npz. benchmark.py times our side with the
-helpers at the top, so the peers are imported only inside their jobs.
+A job reads FOLDER/input.npz and writes FOLDER/output.npz. benchmark.py imports this file too,
+so the peers are imported only inside their jobs.
 """
 
 import sys
-import time
 import warnings
 from pathlib import Path
 
 import numpy as np
 
+from scripts.measuring import timed
+
 SERIES_POINTS = 50
 FOLDS = 10
 TREES = 200
-
-
-def timed(function, repeats=1):
-    """The shortest time by the clock, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = function()
-        times.append(time.perf_counter() - start)
-    return min(times), result
 
 
 def frame_of(curves):

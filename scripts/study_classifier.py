@@ -1,9 +1,10 @@
 """How often the classifier's p-value raises a false alarm. Prints Markdown tables.
 
 The first table runs the whole classifier on pairs of small runs of an unchanged slot. The second
-reaches further into the tail, by giving the test made-up scores.
+reaches further into the tail, by giving the test made-up scores. The third, on request, takes
+large runs and default settings.
 
-    python scripts/study_classifier.py [--pairs N] [--draws N]
+    python -m scripts.study_classifier [--pairs N] [--draws N] [--large N]
 """
 
 import argparse
@@ -14,8 +15,12 @@ import numpy as np
 from gia_dist.engine import InlineEngine
 from gia_dist.games import play
 from gia_dist.jobs.classify import classify
+from gia_dist.jobs.describe import describe
+from gia_dist.ratio.learning import Dataset, learn
+from gia_dist.ratio.quantise import encode, rank_edges
 from gia_dist.ratio.significance import Link, p_value
 from gia_dist.settings import Settings
+from scripts.measuring import print_table
 
 
 def slot(spins=20_000, **setup):
@@ -59,39 +64,70 @@ def made_up_link(rng, sizes, longest, trained):
     return Link(scores, np.arange(len(scores)) >= sizes[0], first, last, trained)
 
 
-def header(first, levels, *others):
-    columns = [first, "tests", *(f"p < {level:g}" for level in levels), *others]
-    print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
+LEVELS = (0.1, 0.05, 0.01)
+FAR_LEVELS = (0.01, 0.001, 0.0001)
 
 
-def row(name, p_values, levels, *others):
-    rates = [f"{np.mean(np.array(p_values) < level):.2g}" for level in levels]
-    print(f"| {' | '.join([name, f'{len(p_values):,}', *rates, *others])} |", flush=True)
+def heads(first, levels):
+    return [first, "tests", *(f"p < {level:g}" for level in levels)]
+
+
+def rates(name, p_values, levels):
+    shares = [f"{np.mean(np.array(p_values) < level):.2g}" for level in levels]
+    return [name, f"{len(p_values):,}", *shares]
+
+
+def small_runs(pairs):
+    for name, runs in CASES.items():
+        found = [figures for pair in range(pairs) if (figures := classified(*runs, pair))]
+        mean_auc = np.mean([figures.auc for figures in found])
+        yield [*rates(name, [figures.p_value for figures in found], LEVELS), f"{mean_auc:.3f}"]
+
+
+def made_up_scores(draws):
+    rng = np.random.default_rng(0)
+    for sizes, longest in (((200, 200), 2), ((15, 150), 8)):
+        p_values = [
+            p_value([made_up_link(rng, sizes, longest, trained) for trained in (1, 2, 3, 4)])
+            for _ in range(draws)
+        ]
+        name = f"{4 * sizes[0]} against {4 * sizes[1]} windows, sessions of up to {longest}"
+        yield rates(name, p_values, FAR_LEVELS)
+
+
+def chain_p_value(baseline, candidate, seed):
+    """The classifier's p-value alone, without the folds that give its other figures."""
+    engine, settings = InlineEngine(), Settings(seed=seed)
+    runs = [engine.submit(lambda run=run: run) for run in (baseline, candidate)]
+    found = describe(engine, runs, 1, settings)
+    codes = engine.submit(encode, found.matrix, engine.submit(rank_edges, found.matrix))
+    return learn(
+        engine, Dataset(found.roster, found.remote_roster, codes, []), [], settings
+    ).p_value
+
+
+def large_runs(pairs):
+    for spins, share, first in ((1_000_000, 1, 100_000), (5_000_000, 0.2, 0)):
+        p_values = []
+        for pair in range(first, first + int(share * pairs)):
+            seed = 1_000_000 + 16 * (pair // 4) + 2 * (pair % 4)
+            runs = (play("blackjack", spins, seed + side) for side in (0, 1))
+            p_values.append(chain_p_value(*runs, pair))
+        yield [*rates(f"{spins:,} spins a run", p_values, FAR_LEVELS), f"{min(p_values):.0e}"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=300, help="pairs of runs in each case")
     parser.add_argument("--draws", type=int, default=30_000, help="sets of made-up scores in each")
+    parser.add_argument("--large", type=int, default=0, help="pairs of large runs, at 1.5 s each")
     options = parser.parse_args()
-
-    levels = 0.1, 0.05, 0.01
-    header("unchanged slot", levels, "mean AUC")
-    for name, runs in CASES.items():
-        found = [figures for pair in range(options.pairs) if (figures := classified(*runs, pair))]
-        mean_auc = np.mean([figures.auc for figures in found])
-        row(name, [figures.p_value for figures in found], levels, f"{mean_auc:.3f}")
-
-    levels = 0.01, 0.001, 0.0001
-    header("made-up scores", levels)
-    rng = np.random.default_rng(0)
-    for sizes, longest in (((200, 200), 2), ((15, 150), 8)):
-        p_values = [
-            p_value([made_up_link(rng, sizes, longest, trained) for trained in (1, 2, 3, 4)])
-            for _ in range(options.draws)
-        ]
-        name = f"{4 * sizes[0]} against {4 * sizes[1]} windows, sessions of up to {longest}"
-        row(name, p_values, levels)
+    print_table([*heads("unchanged slot", LEVELS), "mean AUC"], small_runs(options.pairs))
+    print_table(heads("made-up scores", FAR_LEVELS), made_up_scores(options.draws))
+    if options.large:
+        print_table(
+            [*heads("unchanged blackjack", FAR_LEVELS), "smallest p"], large_runs(options.large)
+        )
 
 
 if __name__ == "__main__":

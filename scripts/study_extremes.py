@@ -1,10 +1,10 @@
 """The figures of docs/outliers.md: detection on public data, and on simulated games.
 
-python scripts/study_extremes.py public --data FOLDER    the slides' five data sets
-python scripts/study_extremes.py design                  other data that guided the design
-python scripts/study_extremes.py unseen                  data that did not
-python scripts/study_extremes.py games                   bugged sessions found
-python scripts/study_extremes.py alarms                  false alarms under harmless differences
+python -m scripts.study_extremes public --data FOLDER    the slides' five data sets
+python -m scripts.study_extremes design                  other data that guided the design
+python -m scripts.study_extremes unseen                  data that did not
+python -m scripts.study_extremes games                   bugged sessions found
+python -m scripts.study_extremes alarms                  false alarms under harmless differences
 """
 
 import argparse
@@ -16,7 +16,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from in_memory import run_of
 from sklearn import datasets
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
@@ -26,11 +25,13 @@ from sklearn.svm import OneClassSVM
 
 from gia_dist.engine import InlineEngine
 from gia_dist.extremes import AngularMVSet, Damex, ExtremeDetector
-from gia_dist.games import bugged_sessions, play
-from gia_dist.jobs.outliers import find_extremes
+from gia_dist.games import bugged_sessions, names, play
+from gia_dist.jobs.search import find_extremes
 from gia_dist.runs import sampled
 from gia_dist.runs.block import Block
 from gia_dist.settings import Settings
+from scripts.in_memory import run_of
+from scripts.measuring import print_table
 
 Labelled = tuple[np.ndarray, np.ndarray]
 Aucs = dict[str, dict[str, list[float]]]
@@ -47,7 +48,7 @@ SLIDES_ANGULAR = (0.987, 0.660, 0.964, 0.518, 0.646)
 MOST_TEST_ROWS = 5_000
 MOST_SVM_ROWS = 2_000
 
-GAMES = ("slot", "dice", "blackjack", "roulette")
+GAMES = tuple(names.GAMES)
 # The baseline's and the candidate's arguments of `play`, for one unchanged game.
 HARMLESS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
     "none": ({}, {}),
@@ -72,18 +73,15 @@ HARMLESS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 }
 
 
-def print_table(corner: str, rows: dict[str, dict[str, Any]]) -> None:
+def print_named(corner: str, rows: dict[str, dict[str, Any]]) -> None:
     columns = list(next(iter(rows.values())))
-    print(f"| {corner} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    for name, row in rows.items():
-        print(f"| {name} | {' | '.join(str(row[column]) for column in columns)} |")
-    print(flush=True)
+    print_table([corner, *columns], ([name, *map(row.get, columns)] for name, row in rows.items()))
 
 
 def print_aucs(title: str, aucs: Aucs) -> None:
     means = pd.DataFrame(aucs).map(np.mean).T
     means["mean"] = means.mean(axis=1)
-    print_table(title, means.map("{:.3f}".format).to_dict("index"))
+    print_named(title, means.map("{:.3f}".format).to_dict("index"))
 
 
 def read_public(folder: Path, name: str) -> Labelled:
@@ -238,7 +236,7 @@ def study_games(repeats: int) -> None:
                 "30 bugged: median p": f"{np.median(p_values[fault]):.0e}",
                 "largest p": f"{max(p_values[fault]):.0e}",
             }
-    print_table("fault and layout", rows)
+    print_named("fault and layout", rows)
 
 
 def study_alarms(repeats: int) -> None:
@@ -256,7 +254,7 @@ def study_alarms(repeats: int) -> None:
             f"p <= {level}": f"{np.mean(np.array(p_values) <= level):.1%}" for level in (0.1, 0.01)
         }
         rows[difference]["smallest p"] = f"{min(p_values):.1g}"
-    print_table("difference between the runs", rows)
+    print_named("difference between the runs", rows)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """How hard each of the thesis's bugs is, and whether an unchanged game looks unchanged.
 
-    python scripts/study_games.py [--games slot dice] [--seed 0]
+    python -m scripts.study_games [--games slot dice] [--seed 0]
 
 Runs are in the thesis layout, with independent seeds, and series are joined as the thesis does.
 """
@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from gia_dist import simulate, verify
 from gia_dist.games.names import DEFAULT_SPINS, GAMES
+from scripts.measuring import print_table
 
 # Extra Trees with sigmoid calibration, in Merchie (2018).
 THESIS_AUC = {"slot": 0.719, "dice": 0.691, "blackjack": 0.737, "roulette": 0.535}
@@ -43,10 +44,10 @@ def main():
 
     header = ["game", "thesis AUC", "AUC", "classifier's p", "verdict"]
     header += [*(f"no bug, {length:,}" for length in LENGTHS), "verdict, no bug"]
-    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
-    for game in options.games:
-        with TemporaryDirectory() as folder:
-            print("|", " | ".join(row(game, folder, options.spins, options.seed)), "|", flush=True)
+    with TemporaryDirectory() as folder:
+        print_table(
+            header, (row(game, folder, options.spins, options.seed) for game in options.games)
+        )
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 Each study sweeps one setting from the thesis's defaults: its file layout, joined series of 500
 spins, 200 trees and no calibration. The negative case is a second run of the unchanged game.
 
-    python scripts/study_thesis.py [STUDY ...] [--spins N] [--out DIR]
+    python -m scripts.study_thesis [STUDY ...] [--spins N] [--out DIR]
 """
 
 import argparse
@@ -15,6 +15,7 @@ from gia_dist import report
 from gia_dist.engine import connect
 from gia_dist.games.names import GAMES
 from gia_dist.settings import Settings
+from scripts.measuring import print_table
 
 THESIS = {"series": "joined", "calibration": "none"}
 CALIBRATORS = ["histogram", "kde", "isotonic", "interpolated", "sigmoid"]
@@ -63,12 +64,12 @@ def print_tables(name, spins, sweeps):
     setting = next(iter(sweeps.values())).setting
     print(f"## {name} ({spins:,} spins a run)\n")
     for title, cell in FIGURES.items():
-        print(f"{title}:\n\n| {setting} | {' | '.join(sweeps)} |\n|---|{'---|' * len(sweeps)}")
+        print(f"{title}:\n")
+        rows = []
         for points in zip(*(sweep.points for sweep in sweeps.values()), strict=True):
             found = [point.classifier for point in points]
-            cells = [cell(figures) if figures and figures.control else "" for figures in found]
-            print(f"| {points[0].value} | {' | '.join(cells)} |")
-        print(flush=True)
+            rows.append([points[0].value, *(cell(c) if c and c.control else "" for c in found)])
+        print_table([setting, *sweeps], rows)
 
 
 def main():

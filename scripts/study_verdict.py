@@ -18,6 +18,7 @@ from gia_dist.games import play
 from gia_dist.games.names import FAULTS, GAMES, LAYOUTS, USUAL_STAKES
 from gia_dist.runs.block import Block
 from scripts.in_memory import verify_blocks
+from scripts.measuring import print_table
 
 Mapper = Callable[..., Iterable[Any]]
 
@@ -35,12 +36,6 @@ HARMLESS: dict[str, tuple[dict, dict]] = {
 }
 # The same pattern in both runs is the game's design.
 DESIGNS = (None, None, None, None, "first-spins=1", "pity-timer=6", "hot-cold=0.4")
-
-
-def table(heads: list[str], rows: Iterable[Iterable[Any]]) -> None:
-    print("\n| " + " | ".join(heads) + " |\n|" + "---|" * len(heads))
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
 def in_money(game: str, setup: dict, spins: int) -> dict:
@@ -73,7 +68,7 @@ def false_alarms(scale: float, mapper: Mapper) -> None:
     for difference, layout, spins, p_value in mapper(unchanged_pair, range(int(2000 * scale))):
         for label in ("all", f"set-up: {difference}", f"layout: {layout}", f"spins: {spins:7,}"):
             rows[label].append(p_value)
-    table(
+    print_table(
         ["pairs", "count", "changed at 0.01", "changed at 0.05"],
         (
             [label, len(found), *(f"{np.mean(np.array(found) < a):.2%}" for a in (0.01, 0.05))]
@@ -114,7 +109,7 @@ def far_tail(scale: float, mapper: Mapper) -> None:
         parts = mapper(null_sums, [case] * chunks, [draws] * chunks, range(chunks))
         p_values = np.concatenate(list(parts))
         rows.append([case, f"{len(p_values):,}", *(f"{np.mean(p_values < a):.1e}" for a in levels)])
-    table(["sums", "draws", *(f"p < {level:g}" for level in levels)], rows)
+    print_table(["sums", "draws", *(f"p < {level:g}" for level in levels)], rows)
 
 
 def full_size_pair(game: str, layout: str, seed: int) -> str:
@@ -129,7 +124,7 @@ def full_size(scale: float, mapper: Mapper) -> None:
         for layout in LAYOUTS:
             found = list(mapper(full_size_pair, [game] * pairs, [layout] * pairs, range(pairs)))
             rows.append([game, layout, *map(found.count, verdicts)])
-    table(["game", "layout", *verdicts], rows)
+    print_table(["game", "layout", *verdicts], rows)
 
 
 def faulty_pair(game: str, fault: str, seed: int, learn: bool = True) -> dict[str, Any]:
@@ -172,7 +167,7 @@ def faults(scale: float, mapper: Mapper) -> None:
         rows.append([name, f"{largest:+.2f}", len(small), *hits, checks])
     shares = [f"{np.mean([pair[method] for pair in counted]):.0%}" for method in methods]
     rows.append(["all", "", len(counted), *shares, ""])
-    table(["fault", "largest RTP shift, points", "pairs", *methods, "strongest check"], rows)
+    print_table(["fault", "largest RTP shift, points", "pairs", *methods, "strongest check"], rows)
 
 
 HIT_SHIFT = 0.03
@@ -197,7 +192,7 @@ def efficiency(scale: float, mapper: Mapper) -> None:
         spins = int(times * ideal)
         found = np.mean(list(mapper(hit_shift_found, [spins] * pairs, range(pairs))))
         rows.append([times, f"{spins:,}", pairs, f"{found:.0%}"])
-    table(["times the ideal test's spins for 80%", "spins a side", "pairs", "changed"], rows)
+    print_table(["times the ideal test's spins for 80%", "spins a side", "pairs", "changed"], rows)
 
 
 def cost(scale: float, mapper: Mapper) -> None:
@@ -206,7 +201,9 @@ def cost(scale: float, mapper: Mapper) -> None:
         runs = [play(game, 5_000_000, seed) for seed in (0, 1)]
         seconds = [verify_blocks(*runs, learn=False).timings["checks"] for _ in range(3)]
         rows.append([game, f"{np.median(seconds):.2f}"])
-    table(["game", "seconds on one core: all checks but the classifier, 10 million spins"], rows)
+    print_table(
+        ["game", "seconds on one core: all checks but the classifier, 10 million spins"], rows
+    )
 
 
 STUDIES = {

@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from gia_dist.runs.block import Block, mix
+from gia_dist.hashing import mix
+from gia_dist.runs.block import Block
 
 
 def block_of(net, lengths, stake=None, first_id=0):

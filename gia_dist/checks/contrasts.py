@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Battery, Explanation, Sums
 from gia_dist.checks.figures import ratio
@@ -15,7 +16,6 @@ from gia_dist.checks.pair import RUN_NAMES, Pair
 from gia_dist.checks.returns import level_name
 from gia_dist.checks.wording import amount, amounts, percents, wins_above
 from gia_dist.results.base import Line, Plot
-from gia_dist.runs.block import Floats
 
 SCORE_WEIGHTS = np.array([0.45, 0.4, 0.15])
 FEWEST_PLOTTED = 30

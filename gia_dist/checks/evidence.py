@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.checks import significance
 from gia_dist.results.base import Plot
-from gia_dist.runs.block import Floats
 
 Explanation = tuple[str, Plot | None]
 

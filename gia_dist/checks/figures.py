@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from gia_dist.arrays import Floats
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.outcomes import BUCKETS, just_above
 from gia_dist.checks.plan import Plan
 from gia_dist.checks.tally import Tally
 from gia_dist.checks.wording import amount, percents
 from gia_dist.results.verdict import Bucket, RunFigures
-from gia_dist.runs.block import Floats
 from gia_dist.runs.run import Run, Table
 
 Z95 = float(ndtri(0.975))

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.checks import significance
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.wording import moved
-from gia_dist.runs.block import Block, Floats
+from gia_dist.runs.block import Block
 
 # The worst losses are set by the stake, and a change in the game hardly moves them.
 WORST_SHARE = 0.005

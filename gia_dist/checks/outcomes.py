@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.arrays import Floats, Integers
 
 # The win buckets that game mathematicians use, in stakes.
 BUCKETS = np.array([0, 0.1, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 5e3, 1e4, 5e4, 1e5, 1e6])

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Sums
 from gia_dist.checks.plan import Plan
 from gia_dist.checks.tally import Tally, class_tiers
-from gia_dist.runs.block import Floats
 
 RUN_NAMES = ("baseline", "candidate")
 

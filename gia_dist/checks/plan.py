@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.checks.outcomes import (
     Outcomes,
     choose_outcomes,
@@ -14,7 +15,7 @@ from gia_dist.checks.outcomes import (
     merge_histograms,
 )
 from gia_dist.checks.screening import Pick, pick_lag, pick_period
-from gia_dist.runs.block import Block, Floats, Integers
+from gia_dist.runs.block import Block
 
 STAKE_LEVELS = 16
 BY_LEVELS = 24

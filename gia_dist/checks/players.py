@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
+from gia_dist.arrays import Floats
 from gia_dist.checks import significance
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.contrasts import Contrast, battery
 from gia_dist.checks.pair import Pair
-from gia_dist.runs.block import Floats
 
 LENGTHS, STAKES, MODES = range(3)
 _CONTEXTS = (kernels.POSITION, kernels.STAKE, kernels.BY)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Battery, Explanation
 from gia_dist.checks.figures import Z95, bucket_of
@@ -17,7 +18,6 @@ from gia_dist.checks.wording import (
     wins_above,
 )
 from gia_dist.results.base import Line, Plot
-from gia_dist.runs.block import Floats
 
 PLOTTED = 7
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.checks import significance
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.outcomes import just_above, just_below
@@ -15,7 +16,7 @@ from gia_dist.checks.plan import Plan
 from gia_dist.checks.tally import Tally, merge_tallies, tally
 from gia_dist.checks.wording import amount, multiple
 from gia_dist.results.verdict import DifferingSpin, Replay
-from gia_dist.runs.block import GROUPS, Block, Floats, Integers, twins_of
+from gia_dist.runs.block import GROUPS, Block, twins_of
 
 Twins = tuple[Block, Block]
 Pairing = Literal["ids", "openings"]

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.jit import kernel, read_only
-from gia_dist.runs.block import Block, Floats, Integers
+from gia_dist.runs.block import Block
 
 LONGEST = 128
 CANDIDATES = np.arange(2, LONGEST + 1)

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats
 
 # Nearer the centre than this many deviations no test rejects, and the normal curve will do.
 CENTRE = 1.5

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import betainc
 
+from gia_dist.arrays import Floats
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.figures import bucket_of
 from gia_dist.checks.outcomes import BUCKETS, Histogram, aligned, histogram
 from gia_dist.checks.wording import amount, frequency_moved, prize_name, rtp_effect, wins_above
-from gia_dist.runs.block import Floats
 from gia_dist.runs.run import Table
 
 NAMED = 3

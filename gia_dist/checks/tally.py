@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.outcomes import just_above
 from gia_dist.checks.plan import Plan
+from gia_dist.hashing import mix
 from gia_dist.jit import read_only
-from gia_dist.runs.block import Block, Floats, Integers, mix
+from gia_dist.runs.block import Block
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
+from gia_dist.hashing import GOLDEN
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats, Integers
 
 Codes = NDArray[np.uint32]  # Unsigned, so that numba checks no index for a wrap-around.
 Hashes = NDArray[np.uint64]
@@ -52,7 +53,6 @@ _SINCE_BIG_BAND = np.searchsorted(SINCE_BIG_EDGES, np.arange(LONGEST_GAP + 1), s
 
 PHRASE_BITS = 72.0  # Two of a million phrases then agree by chance once in 10**10 runs.
 PHRASE_STEPS = 32
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @intrinsic
@@ -82,7 +82,7 @@ def band_of(values: Floats, edges: Floats) -> Codes:
     all_bits = values.view(np.uint64)
     for step in range(len(values)):
         bits = all_bits[step]
-        slot = (bits * _ODD) >> np.uint64(52)
+        slot = (bits * GOLDEN) >> np.uint64(52)
         if cached_bits[slot] != bits:
             low, high = 0, len(edges)
             while low < high:
@@ -234,16 +234,16 @@ def find_phrases(
     units = np.empty(len(hashes), np.int64)
     found = 0
     for unit in range(len(offsets) - 1):
-        digest, bits, steps = _ODD, 0.0, 0
+        digest, bits, steps = GOLDEN, 0.0, 0
         for step in range(offsets[unit], offsets[unit + 1]):
             outcome = classes[step]
             if steps or step == offsets[unit] or tier[outcome] == 2:
-                digest = (digest ^ (digest >> np.uint64(29)) ^ np.uint64(outcome)) * _ODD
+                digest = (digest ^ (digest >> np.uint64(29)) ^ np.uint64(outcome)) * GOLDEN
                 # A session that never wins is odd, but is no copy of another such.
                 bits += surprise[outcome] * (steps == 0 or outcome != classes[step - 1])
                 steps += 1
                 if bits >= PHRASE_BITS and steps >= PHRASE_STEPS:
                     hashes[found], units[found] = digest, unit
                     found += 1
-                    digest, bits, steps = _ODD, 0.0, 0
+                    digest, bits, steps = GOLDEN, 0.0, 0
     return hashes[:found], units[:found]

@@ -7,7 +7,8 @@ from typing import Any, NoReturn
 
 from gia_dist.cli.commands import COMMANDS, Command
 from gia_dist.errors import GiaError
-from gia_dist.settings import declared, switch
+from gia_dist.parsers import switch
+from gia_dist.settings import declared
 from gia_dist.version import __version__
 
 # The help's sections, in order, by group of settings.

@@ -1,5 +1,6 @@
 """The life of the `gia` process: its streams, its signals and its exit."""
 
+import gc
 import io
 import logging
 import os
@@ -28,6 +29,8 @@ def main() -> NoReturn:
 
 
 def _set_up(debug: bool) -> None:
+    # Imports make objects that all stay. Searching them for garbage was an eighth of a small job.
+    gc.set_threshold(50_000)
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -3,8 +3,9 @@
 Every score is lower for a more abnormal row.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from gia_dist.lazy import on_demand
 
 if TYPE_CHECKING:
     from gia_dist.extremes.angular import AngularMVSet
@@ -22,18 +23,15 @@ __all__ = [
     "mass_volume_curve",
 ]
 
-_HOMES = {
-    "AngularMVSet": "angular",
-    "Damex": "damex",
-    "ExtremeDetector": "detector",
-    "MinimumVolumeSet": "minimum_volume",
-    "RankStandardiser": "ranks",
-    "mass_volume_curve": "minimum_volume",
-}
-
-
-def __getattr__(name: str) -> Any:
-    # `verify` uses this package, and must not wait for scikit-learn's import.
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# `verify` uses this package, and must not wait for scikit-learn's import.
+__getattr__ = on_demand(
+    __name__,
+    {
+        "AngularMVSet": "angular",
+        "Damex": "damex",
+        "ExtremeDetector": "detector",
+        "MinimumVolumeSet": "minimum_volume",
+        "RankStandardiser": "ranks",
+        "mass_volume_curve": "minimum_volume",
+    },
+)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.extremes.paving import Paving, candidate_divisions, vc_tolerance
 from gia_dist.extremes.polar import PolarDetector
-from gia_dist.runs.block import Floats, Integers
 
 
 class AngularMVSet(PolarDetector):

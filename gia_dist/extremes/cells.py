@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Integers, mix
+from gia_dist.arrays import Integers
+from gia_dist.hashing import mix
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.extremes.cells import Cells
 from gia_dist.extremes.paving import Paving, candidate_divisions
 from gia_dist.extremes.polar import PolarDetector
 from gia_dist.extremes.ranks import tail_names
-from gia_dist.runs.block import Floats, Integers
 
 
 class Damex(PolarDetector):

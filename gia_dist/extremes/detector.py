@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import IsolationForest
 from sklearn.utils import check_random_state, check_scalar
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes.distances import Landmarks
 from gia_dist.extremes.level_set import LevelSet
 from gia_dist.extremes.margins import Margins
 from gia_dist.extremes.mass_volume import threshold
 from gia_dist.extremes.ranks import upward
-from gia_dist.runs.block import Floats
 
 _SAMPLE_ROWS = 4096
 _CROWD_ROWS = 256

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gia_dist.runs.block import Floats
+from gia_dist.arrays import Floats
 
-# So many distances stay in the processor's second-level cache.
-_BATCH = 2**16
+# So many distances stay in the processor's cache.
+_BATCH = 2**18
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.arrays import Floats, Integers
 
 # Rows are scored about this many values at a time, which bounds the temporary arrays.
 _BATCH_VALUES = 2**19

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats
 
 # This many binary searches advance together, so that their cache misses overlap.
 _SEARCHES = 64

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gia_dist.runs.block import Floats
+from gia_dist.arrays import Floats
 
 # Anomaly detection turns on the sets that hold nearly everything.
 MASSES = np.linspace(0.9, 0.999, 34)

@@ -13,10 +13,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes import scorers
 from gia_dist.extremes.level_set import LevelSet
 from gia_dist.extremes.mass_volume import MASSES, MassVolumeCurve, threshold
-from gia_dist.runs.block import Floats
 
 Score = Callable[[Floats], Floats]
 Scorer: TypeAlias = str | BaseEstimator | Score

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.extremes.cells import Cells
-from gia_dist.runs.block import Floats, Integers
 
 _CANDIDATE_DIVISIONS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32)
 

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_scalar
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes.level_set import LevelSet
 from gia_dist.extremes.margins import Margins
 from gia_dist.extremes.ranks import upward
-from gia_dist.runs.block import Floats
 
 # An empty cell counts as this part of a row, so that the radius still orders the rows in it.
 _EMPTY_COUNT = 0.1

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes.margins import Margins
-from gia_dist.runs.block import Floats
 
 
 class RankStandardiser(TransformerMixin, BaseEstimator):

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.svm import OneClassSVM
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.extremes.cells import Cells
 from gia_dist.extremes.distances import Landmarks
-from gia_dist.runs.block import Floats, Integers
 
 
 class Histogram(BaseEstimator):

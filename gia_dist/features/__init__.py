@@ -1,11 +1,11 @@
 """Series, tsfresh's features of them, and imputation."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gia_dist.features.matrix import feature_matrix
 from gia_dist.features.names import FEATURE_NAMES
 from gia_dist.features.preparation import prepare
+from gia_dist.lazy import on_demand
 
 if TYPE_CHECKING:
     from gia_dist.features.frames import extract_features
@@ -13,10 +13,5 @@ if TYPE_CHECKING:
 
 __all__ = ["FEATURE_NAMES", "SoftImpute", "extract_features", "feature_matrix", "prepare"]
 
-
-def __getattr__(name: str) -> Any:
-    # These two import pandas and scikit-learn, which a verification does without.
-    homes = {"extract_features": "frames", "SoftImpute": "imputer"}
-    if name in homes:
-        return getattr(import_module(f"{__name__}.{homes[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# These two import pandas and scikit-learn, which a verification does without.
+__getattr__ = on_demand(__name__, {"extract_features": "frames", "SoftImpute": "imputer"})

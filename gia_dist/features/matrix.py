@@ -7,12 +7,12 @@ from types import ModuleType
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gia_dist.arrays import ranges
 from gia_dist.errors import InputError, SettingError
 from gia_dist.features.kernels import FAMILIES
 from gia_dist.features.kernels.batch import Batch
 from gia_dist.features.names import CALCULATORS, FEATURE_NAMES, ROW
 from gia_dist.features.reference import tsfresh_features
-from gia_dist.runs.block import ranges
 
 # A batch is large enough to hide the cost of calling its kernels, and stays in the cache.
 BATCH_POINTS = 50_000

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Block, Floats, Integers, offsets_of, ranges
+from gia_dist.arrays import Floats, Integers, offsets_of, ranges
+from gia_dist.runs.block import THESIS_STEP_SPINS, Block
 
-POINT_SPINS = 10
+POINT_SPINS = THESIS_STEP_SPINS  # So that every layout gives the same curves.
 DIGITS = 6
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gia_dist.arrays import offsets_of
 from gia_dist.errors import InputError
 
 
@@ -77,7 +78,7 @@ def _split(frame: pd.DataFrame, columns: Columns, sources: Mapping[Any, Any]) ->
     times = np.zeros_like(codes) if columns.sort is None else _times(_column(frame, columns.sort))
     in_order = np.where(codes[1:] == codes[:-1], times[1:] >= times[:-1], codes[1:] > codes[:-1])
     order = slice(None) if in_order.all() else np.lexsort([times, codes])
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+    offsets = offsets_of(np.bincount(codes))
     # From a list, so that tuples, which tsfresh's rolling makes, become a MultiIndex.
     ids = pd.Index(list(ids) if labels.dtype == object else ids, dtype=labels.dtype)
     return [

@@ -6,9 +6,9 @@ on any two cards, also after a split, and may split once; split aces get one car
 
 import numpy as np
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.games.streams import States, below
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats, Integers
 
 DECKS = 6
 PENETRATION = 0.75

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats
 from gia_dist.games import memory
 from gia_dist.games.players import picked
 from gia_dist.games.recipe import Recipe
 from gia_dist.games.rules import RULES, Rules, profile
 from gia_dist.games.spins import MODES, Spins
 from gia_dist.games.streams import Purpose, Streams
-from gia_dist.runs.block import Floats
 
 NEW_PRIZE = 77.7
 ANY_WIN = 1e-9

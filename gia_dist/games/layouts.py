@@ -3,13 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
+from gia_dist.arrays import Floats, Integers, offsets_of
 from gia_dist.games.recipe import Recipe
 from gia_dist.games.spins import MODES, Spins, numbers_within
+from gia_dist.hashing import mix
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Block, Floats, Integers, mix, offsets_of
+from gia_dist.runs.block import THESIS_STEP_SPINS, Block
 
-# The thesis notes the balance at every tenth spin, to the nearest ten.
-POINT_SPINS = 10
+# The thesis notes the balance to the nearest ten.
 BALANCE_UNIT = 10
 
 # Amounts are rounded to this many decimals, so that three tenths are written 0.3.
@@ -51,7 +52,7 @@ def block(recipe: Recipe, spins: Spins) -> Block:
     # A session of under ten spins has no point in the thesis layout.
     sessions = spins.sessions[lengths > 0]
     return Block(
-        ids=pa.array(sessions),
+        ids=pa.array(sessions).cast(pa.string()),
         keys=mix(sessions.astype(np.uint64)),
         starts=np.zeros(len(sessions), dtype=np.int64),
         offsets=offsets_of(lengths[lengths > 0]),
@@ -68,7 +69,7 @@ def _modes(spins: Spins, lengths: Integers) -> pa.DictionaryArray:
 
 def _points(spins: Spins) -> tuple[Integers, Integers]:
     """The sessions' offsets among the points, and the balance at each point."""
-    offsets = offsets_of(spins.lengths // POINT_SPINS)
+    offsets = offsets_of(spins.lengths // THESIS_STEP_SPINS)
     balances = _balances(spins.stake, spins.win, spins.offsets, offsets).round(DECIMALS)
     return offsets, BALANCE_UNIT * np.rint(balances / BALANCE_UNIT).astype(np.int64)
 
@@ -79,8 +80,8 @@ def _balances(stake: Floats, win: Floats, offsets: Integers, point_offsets: Inte
     for session in range(len(offsets) - 1):
         balance, start = 0.0, offsets[session]
         for point in range(point_offsets[session], point_offsets[session + 1]):
-            for spin in range(start, start + POINT_SPINS):
+            for spin in range(start, start + THESIS_STEP_SPINS):
                 balance += stake[spin] * (win[spin] - 1)
             balances[point] = balance
-            start += POINT_SPINS
+            start += THESIS_STEP_SPINS
     return balances

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats, Integers
 
 
 class Draws(NamedTuple):

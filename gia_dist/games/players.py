@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.games.recipe import Recipe
 from gia_dist.games.spins import MODES, Spins
 from gia_dist.games.streams import Purpose, Streams
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats, Integers
 
 _MODE_MIX = np.array([MODES.index(mode) for mode in ("normal", *MODES)], dtype=np.int8)
 

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from gia_dist.arrays import Integers, offsets_of
 from gia_dist.games import faults, layouts, players
 from gia_dist.games.names import FAULTS
-from gia_dist.games.recipe import Recipe, parsed
+from gia_dist.games.recipe import Recipe
 from gia_dist.games.rules import RULES
 from gia_dist.games.spins import Spins, numbers_within
 from gia_dist.games.streams import STEP, Purpose, States, Streams, spin_states
-from gia_dist.runs.block import Block, Integers, offsets_of
-from gia_dist.settings import count
+from gia_dist.parsers import count, parsed
+from gia_dist.runs.block import Block
 
 # Arrays of this many spins stay in the processor's cache.
 BATCH_SPINS = 100_000

@@ -1,6 +1,5 @@
 """What to simulate: a game, perhaps a fault, and the set-up. Checked as users give them."""
 
-import difflib
 import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from typing import Any
 
 from gia_dist.errors import SettingError
 from gia_dist.games.names import FAULTS, GAMES, LAYOUTS, SETUP, THESIS, USUAL_STAKES
-from gia_dist.settings import Parser, count, number, switch
+from gia_dist.parsers import Parser, count, fraction, number, one_of, parsed, suggestion, switch
 
 # A session is played in one piece, at about 100 bytes a spin.
 LONGEST_SESSION = 5_000_000
@@ -58,20 +57,10 @@ class Recipe:
         return cls(game, seed, _choose("layout", layout, LAYOUTS), name, size, **options)
 
 
-def parsed(option: str, parse: Parser, value: Any) -> Any:
-    try:
-        return parse(value)
-    except ValueError as error:
-        raise SettingError(
-            f"--{option.replace('_', '-')} must be {error}; got {value!r}."
-        ) from None
-
-
 def _choose(what: str, name: str, known: Collection[str]) -> str:
     if name not in known:
-        near = difflib.get_close_matches(str(name), known, n=1)
-        hint = f"Did you mean {near[0]!r}?" if near else f"Choose from {', '.join(known)}."
-        raise SettingError(f"There is no {what} {name!r}. {hint}")
+        hint = suggestion(str(name), known) or f" Choose from {', '.join(known)}."
+        raise SettingError(f"There is no {what} {name!r}.{hint}")
     return name
 
 
@@ -85,7 +74,7 @@ def _fault(game: str, text: str) -> tuple[str, float | None]:
     if not sized:
         return name, fault.default
     try:
-        value = float(size[:-1]) / 100 if size.endswith("%") else float(size)
+        value = fraction(size)
     except ValueError:
         value = math.nan
     sizes = fault.sizes
@@ -124,16 +113,10 @@ def _stakes(value: Any) -> tuple[float, ...]:
     return tuple(stakes)
 
 
-def _staking(value: Any) -> str:
-    if value not in STAKINGS:
-        raise ValueError(f"one of {', '.join(STAKINGS)}")
-    return value
-
-
 _PARSERS: dict[str, Parser] = {
     "session_spins": _session_spins,
     "stakes": _stakes,
-    "staking": _staking,
+    "staking": one_of(STAKINGS),
     "loss_limit": number(0),
     "win_target": number(0),
     "jackpot": number(0, 1e9),

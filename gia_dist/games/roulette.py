@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.games.streams import States, below
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats, Integers
 
 POCKETS = 37
 

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.games import blackjack, dice, roulette, slot
 from gia_dist.games.streams import Purpose, States, Streams, spin_states
-from gia_dist.runs.block import Floats, Integers
 
 SAMPLE_SPINS = 2**18
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Floats, Integers, offsets_of
+from gia_dist.arrays import Floats, Integers, offsets_of
 
 MODES = ("normal", "auto", "turbo")
 

@@ -10,13 +10,14 @@ from enum import IntEnum, auto
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
+from gia_dist.hashing import GOLDEN, mix, mix_one
 from gia_dist.jit import kernel
-from gia_dist.runs.block import Floats, Integers, mix, mix_one
 
 States = NDArray[np.uint64]
 
 # What one call of the generator adds to its state.
-STEP = np.uint64(0x9E3779B97F4A7C15)
+STEP = GOLDEN
 
 
 class Purpose(IntEnum):

@@ -11,10 +11,11 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.features import feature_matrix, prepare
 from gia_dist.features.series import Series, expected_series, make_series, padded
 from gia_dist.ratio.folds import FEWEST_SERIES, POSITIVE, TUNING_FOLDS, Roster, fold_count
-from gia_dist.runs.block import Block, Floats, Integers
+from gia_dist.runs.block import Block
 from gia_dist.settings import Settings
 
 if TYPE_CHECKING:

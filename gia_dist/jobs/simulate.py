@@ -11,10 +11,11 @@ from gia_dist.engine import Engine, connect
 from gia_dist.games import files
 from gia_dist.games.names import DEFAULT_SPINS, SETUP
 from gia_dist.games.playing import sessions_for
-from gia_dist.games.recipe import Recipe, parsed
+from gia_dist.games.recipe import Recipe
+from gia_dist.parsers import count, parsed
 from gia_dist.results.base import FORMAT, plain
 from gia_dist.runs.sources import shown
-from gia_dist.settings import SIMULATE, Settings, count
+from gia_dist.settings import SIMULATE, Settings
 
 if TYPE_CHECKING:
     from distributed import Client

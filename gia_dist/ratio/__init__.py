@@ -1,7 +1,8 @@
 """Base estimators, calibrators, folds and the density-ratio classifier."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from gia_dist.lazy import on_demand
 
 if TYPE_CHECKING:
     from gia_dist.ratio.density_ratio import DensityRatioClassifier
@@ -9,11 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DensityRatioClassifier", "FastExtraTreesClassifier"]
 
-_HOMES = {"DensityRatioClassifier": "density_ratio", "FastExtraTreesClassifier": "extra_trees"}
-
-
-def __getattr__(name: str) -> Any:
-    # scikit-learn takes over a second to import, and a default verification does without it.
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+# scikit-learn takes over a second to import, and a default verification does without it.
+__getattr__ = on_demand(
+    __name__, {"DensityRatioClassifier": "density_ratio", "FastExtraTreesClassifier": "extra_trees"}
+)

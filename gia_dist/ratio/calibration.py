@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats
 from gia_dist.density import kde
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 Calibrator = Callable[[Floats], Floats]
 

@@ -11,8 +11,9 @@ from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from gia_dist.arrays import Floats
 from gia_dist.ratio import calibration
-from gia_dist.ratio.calibration import Calibrator, Floats, Labels
+from gia_dist.ratio.calibration import Calibrator, Labels
 from gia_dist.ratio.estimators import Scorer, train_clone
 from gia_dist.ratio.extra_trees import FastExtraTreesClassifier
 

@@ -7,8 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats
 from gia_dist.errors import missing_extra
-from gia_dist.ratio.calibration import Floats, Labels, expit
+from gia_dist.ratio.calibration import Labels, expit
 from gia_dist.ratio.forest import Shape, grow_forest
 from gia_dist.settings import Settings
 

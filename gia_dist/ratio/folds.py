@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Integers
 from gia_dist.settings import Settings
-
-Integers = NDArray[np.int64]
 
 BASELINE, CANDIDATE, CONTROL = range(3)
 # The two comparisons: the baseline against the candidate, and against an unchanged game.

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.ratio.growth import NOISE, WHOLE, Codes, Integers, Nodes, grow_trees, row_digests
+from gia_dist.arrays import Integers
+from gia_dist.jit import read_only
+from gia_dist.ratio.growth import NOISE, WHOLE, Codes, Nodes, grow_trees, row_digests
 from gia_dist.ratio.lanes import LANES
-from gia_dist.ratio.quantise import for_kernel
 from gia_dist.ratio.voting import add_votes
 
 # A node's candidates are neighbours in one order of the columns. Keeping that order for the whole
@@ -52,10 +53,10 @@ class Forest:
 
     def predict(self, codes: Codes) -> NDArray[np.float64]:
         """For each row, the mean over the trees of its leaf's share of class 1."""
-        codes = for_kernel(codes)
+        codes = read_only(codes)
         votes = np.zeros(len(codes), dtype=np.int64)
         for nodes, roots in self.groves:
-            add_votes(codes, for_kernel(nodes), for_kernel(roots), votes)
+            add_votes(codes, read_only(nodes), read_only(roots), votes)
         return votes / (WHOLE * sum(len(roots) - 1 for _, roots in self.groves))
 
 
@@ -72,7 +73,7 @@ def grow_forest(
     panels = np.empty((math.ceil(width / LANES), len(rows), LANES), dtype=np.uint8)
     together = min(TREES_A_PANEL * len(panels), MOST_TREES_AN_ORDER, len(seeds))
     nodes = np.empty((together * 2 * len(rows), 2), dtype=np.int32)
-    codes, bootstrap = for_kernel(codes), bool(shape.bootstrap)
+    codes, bootstrap = read_only(codes), bool(shape.bootstrap)
     digests = row_digests(codes, training, np.random.default_rng(0).integers(2**63, size=(width,)))
 
     groves = []

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Integers
 from gia_dist.jit import kernel, kernel_with
 from gia_dist.ratio import lanes
 from gia_dist.ratio.lanes import LANES
 
 Codes = NDArray[np.uint8]
-Integers = NDArray[np.int64]
 Nodes = NDArray[np.int32]
 Rows = NDArray[np.uint32]
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.ratio import significance
-from gia_dist.ratio.calibration import Calibrator, Floats, Labels, fit_calibrator, uncalibrated
+from gia_dist.ratio.calibration import Calibrator, Labels, fit_calibrator, uncalibrated
 from gia_dist.ratio.estimators import FORESTS, Scorer, train
-from gia_dist.ratio.folds import ABSENT, POSITIVE, Fit, Integers, Roster, chain, cross_validation
+from gia_dist.ratio.folds import ABSENT, POSITIVE, Fit, Roster, chain, cross_validation
 from gia_dist.settings import Settings
 
 if TYPE_CHECKING:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.density import jensen_shannon, kde, wasserstein
-from gia_dist.ratio.calibration import Floats, Labels, log_ratio
+from gia_dist.ratio.calibration import Labels, log_ratio
 from gia_dist.results.classifier import Case, Curves
 
 CURVE_POINTS = 101

@@ -1,9 +1,9 @@
 """Features as one byte each, by rank."""
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
-from gia_dist.jit import kernel
+from gia_dist.jit import kernel, read_only
 
 EDGES = 255
 SAMPLE_ROWS = 4096
@@ -23,21 +23,16 @@ def rank_edges(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
 def encode(matrix: NDArray[np.floating], edges: NDArray[np.float32]) -> NDArray[np.uint8]:
     """How many of its column's edges lie below each value."""
     codes = np.empty(matrix.shape, dtype=np.uint8)
-    _count_edges_below(for_kernel(matrix, np.float32), for_kernel(edges), codes)
+    _count_edges_below(read_only(np.asarray(matrix, np.float32)), read_only(edges), codes)
     return codes
 
 
 def column_aucs(codes: NDArray[np.uint8], labels: NDArray[np.int64]) -> NDArray[np.float64]:
     """The AUC of each column alone. Rows labelled neither 0 nor 1 are left out."""
     counts = np.zeros((2, codes.shape[1], EDGES + 1), dtype=np.int32)
-    _count_codes(for_kernel(codes), for_kernel(labels), counts)
+    _count_codes(read_only(codes), read_only(labels), counts)
     first, second = counts / counts[:, :1].sum(axis=2, keepdims=True)
     return (second * (first.cumsum(axis=1) - first / 2)).sum(axis=1)
-
-
-def for_kernel(array: NDArray, dtype: DTypeLike | None = None) -> NDArray:
-    # numba would compile a kernel again for a read-only array, which Dask may deliver.
-    return np.require(np.asarray(array), dtype, ["C", "W"])
 
 
 @kernel

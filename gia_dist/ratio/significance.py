@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gia_dist.ratio.calibration import Floats, Labels
-from gia_dist.ratio.folds import Integers
+from gia_dist.arrays import Floats, Integers
+from gia_dist.ratio.calibration import Labels
 from gia_dist.ratio.metrics import auc, midranks
 
 # About how many clusters the smaller run is cut into. Fewer would limit how small a p-value can

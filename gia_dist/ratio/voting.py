@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gia_dist.arrays import Integers
 from gia_dist.jit import kernel
-from gia_dist.ratio.growth import Codes, Integers, Nodes
+from gia_dist.ratio.growth import Codes, Nodes
 
 
 @kernel

@@ -1,7 +1,8 @@
 """Reading runs into blocks of whole sessions."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from gia_dist.lazy import on_demand
 
 if TYPE_CHECKING:
     from gia_dist.runs.opening import open_runs
@@ -11,11 +12,13 @@ if TYPE_CHECKING:
 
 __all__ = ["fingerprint", "open_runs", "paired_blocks", "sampled"]
 
-_HOMES = dict(zip(__all__, ("sources", "opening", "pairing", "sampling"), strict=True))
-
-
-def __getattr__(name: str) -> Any:
-    # A catalogue that only compares fingerprints should not wait for Dask and numba.
-    if name in _HOMES:
-        return getattr(import_module(f"gia_dist.runs.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'gia_dist.runs' has no attribute {name!r}")
+# A catalogue that only compares fingerprints should not wait for Dask and numba.
+__getattr__ = on_demand(
+    __name__,
+    {
+        "fingerprint": "sources",
+        "open_runs": "opening",
+        "paired_blocks": "pairing",
+        "sampled": "sampling",
+    },
+)

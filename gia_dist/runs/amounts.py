@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gia_dist.arrays import Floats, pooled
 from gia_dist.jit import kernel, read_only
-from gia_dist.runs.arrays import pooled
-from gia_dist.runs.block import Floats
 from gia_dist.runs.faults import bad_row, quoted
 from gia_dist.runs.formats.piece import Cells
 from gia_dist.runs.layouts import Layout

@@ -6,9 +6,8 @@ from typing import NoReturn
 
 import numpy as np
 
+from gia_dist.arrays import concatenated, offsets_of
 from gia_dist.engine import Engine
-from gia_dist.runs.arrays import concatenated
-from gia_dist.runs.block import offsets_of
 from gia_dist.runs.faults import Fault
 from gia_dist.runs.loading import Options
 from gia_dist.runs.parts import Held, Part, fault_error, located

@@ -7,34 +7,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gia_dist.jit import kernel, read_only
-from gia_dist.runs.arrays import concatenated, picked, pooled, sliced
+from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, ranges, sliced
+from gia_dist.hashing import mix
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+# The thesis layout has one step for so many spins.
+THESIS_STEP_SPINS = 10
 
 # Sums, folds, twins and samples all follow these groups, so no answer depends on the blocks.
 GROUPS = 1024
-
-
-@kernel
-def mix_one(key: np.uint64) -> np.uint64:
-    """SplitMix64's finaliser: every bit of a key moves every bit of its hash."""
-    key = (key ^ (key >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    key = (key ^ (key >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return key ^ (key >> np.uint64(31))
-
-
-def mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    hashes = pooled(len(keys), np.uint64)
-    _mix_each(read_only(keys), hashes)
-    return hashes
-
-
-@kernel
-def _mix_each(keys: NDArray[np.uint64], hashes: NDArray[np.uint64]) -> None:
-    for index in range(len(keys)):
-        hashes[index] = mix_one(keys[index])
 
 
 @dataclass(frozen=True)
@@ -120,34 +100,6 @@ class Block:
         columns = {name: concatenated([getattr(block, name) for block in blocks]) for name in names}
         lengths = np.concatenate([block.lengths for block in blocks])
         return Block(offsets=offsets_of(lengths), **columns)
-
-
-def offsets_of(lengths: NDArray[np.integer]) -> Integers:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
-
-
-def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, Integers]:
-    """The offsets of these units laid end to end, and where their steps were."""
-    lengths = np.diff(offsets)[units]
-    return offsets_of(lengths), ranges(offsets[units], lengths)
-
-
-def ranges(starts: Integers, lengths: Integers) -> Integers:
-    """So many consecutive indexes from each start, end to end."""
-    indexes = pooled(int(lengths.sum()), np.int64)
-    _fill_ranges(read_only(starts), read_only(lengths), indexes)
-    return indexes
-
-
-@kernel
-def _fill_ranges(starts: Integers, lengths: Integers, indexes: Integers) -> None:
-    filled = np.uint64(0)
-    for which in range(len(starts)):
-        for step in range(lengths[which]):
-            indexes[filled + np.uint64(step)] = starts[which] + step
-        filled += np.uint64(lengths[which])
 
 
 def twins_of(first: Block, second: Block) -> tuple[Integers, Integers]:

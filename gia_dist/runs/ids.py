@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Integers, pooled
+from gia_dist.hashing import GOLDEN
 from gia_dist.jit import kernel, read_only
-from gia_dist.runs.arrays import pooled
-from gia_dist.runs.block import Integers
 from gia_dist.runs.faults import bad_row, quoted
 from gia_dist.runs.numerals import as_numpy, trimmed
 
@@ -87,7 +87,7 @@ def _codes(bounds: Integers, text: NDArray[np.uint8]) -> Codes:
         for position in range(start, stop):
             is_number = is_number and 48 <= text[position] <= 57
             number = 10 * number + text[position] - 48
-            hashed = (hashed ^ np.uint64(text[position])) * np.uint64(0x9E3779B97F4A7C15)
+            hashed = (hashed ^ np.uint64(text[position])) * GOLDEN
             hashed ^= hashed >> np.uint64(32)
         codes[index] = np.uint64(number) if is_number else hashed | np.uint64(1 << 63)
     return codes

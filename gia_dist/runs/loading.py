@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gia_dist.arrays import Floats
+from gia_dist.hashing import mix
 from gia_dist.runs.amounts import amounts_of, weights_of
-from gia_dist.runs.block import Floats, mix
 from gia_dist.runs.formats.piece import Cells, Piece
 from gia_dist.runs.ids import spans_of
 from gia_dist.runs.layouts import Layout

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gia_dist.runs.block import Floats
+from gia_dist.arrays import Floats
 from gia_dist.runs.faults import bad_row, quoted
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n")

@@ -12,6 +12,7 @@ from gia_dist.engine import Engine
 from gia_dist.errors import InputError
 from gia_dist.results.base import Reading
 from gia_dist.runs.arranging import in_order
+from gia_dist.runs.block import THESIS_STEP_SPINS
 from gia_dist.runs.description import description
 from gia_dist.runs.faults import quoted
 from gia_dist.runs.loading import Options
@@ -24,8 +25,6 @@ from gia_dist.runs.sessions import Sessions, linked
 from gia_dist.runs.steps import Scale
 from gia_dist.runs.stretches import Cutting, cutting_for
 from gia_dist.settings import Settings
-
-THESIS_STEP_SPINS = 10
 
 
 @dataclass(frozen=True)

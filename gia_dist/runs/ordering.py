@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gia_dist.arrays import Integers
 from gia_dist.jit import kernel, read_only
-from gia_dist.runs.block import Integers
 from gia_dist.runs.faults import RowError, bad_row, quoted
 from gia_dist.runs.layouts import Layout
 from gia_dist.runs.numerals import Notation, as_numpy, converted, numbers, trimmed

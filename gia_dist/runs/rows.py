@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gia_dist.runs.arrays import concatenated, picked
-from gia_dist.runs.block import Floats, Integers, offsets_of, steps_of
+from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, steps_of
 from gia_dist.runs.faults import Fault, RowError
 from gia_dist.runs.ids import Codes
 from gia_dist.runs.ordering import Course

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gia_dist.arrays import Floats
 from gia_dist.results.base import Reading
-from gia_dist.runs.block import Floats
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed

@@ -8,8 +8,8 @@ from itertools import pairwise
 import dask
 import numpy as np
 
+from gia_dist.arrays import Integers
 from gia_dist.engine import Engine
-from gia_dist.runs.block import Integers
 from gia_dist.runs.exchange import Split, exchanged
 from gia_dist.runs.faults import RowError
 from gia_dist.runs.loading import Options

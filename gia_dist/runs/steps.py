@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from gia_dist.runs.arrays import picked, pooled
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.arrays import Floats, Integers, picked, pooled
 from gia_dist.runs.rows import Rows
 
 

@@ -6,7 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from gia_dist.runs.block import Block, Integers, mix, offsets_of
+from gia_dist.arrays import Integers, offsets_of
+from gia_dist.hashing import mix
+from gia_dist.runs.block import Block
 from gia_dist.runs.ids import Codes
 from gia_dist.runs.rows import Rows
 from gia_dist.runs.sessions import Linked, Sessions

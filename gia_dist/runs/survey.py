@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from gia_dist.runs.block import Integers
+from gia_dist.arrays import Integers
 from gia_dist.runs.rows import Rows
 from gia_dist.runs.steps import other_rows
 

@@ -15,8 +15,15 @@ from contextlib import closing
 from pathlib import Path
 
 import s3fs
-from control_plane import LOOPBACK, ControlPlane, Processes, free_port, wait_for
-from kubelet import Kubelet
+
+from scripts.kubernetes_trial.control_plane import (
+    LOOPBACK,
+    ControlPlane,
+    Processes,
+    free_port,
+    wait_for,
+)
+from scripts.kubernetes_trial.kubelet import Kubelet
 
 CLUSTER = Path(__file__).resolve().parents[2] / "cluster"
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from control_plane import LOOPBACK, ControlPlane, Processes, free_port
+from scripts.kubernetes_trial.control_plane import LOOPBACK, ControlPlane, Processes, free_port
 
 SERVICE_ADDRESS = re.compile(r"tcp://([a-z0-9-]+)\.gia\.svc\.cluster\.local:(\d+)")
 UNITS = {"Mi": 2**20, "Gi": 2**30}

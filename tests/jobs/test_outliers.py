@@ -1,7 +1,6 @@
 import json
 from dataclasses import replace
 
-import dask
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,27 +10,18 @@ import gia_dist
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
 from gia_dist.games import bugged_sessions, play
-from gia_dist.jobs.outliers import can_find_extremes, find_extremes
+from gia_dist.jobs.search import find_extremes, obstacle
 from gia_dist.runs import sampled
-from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
+from scripts.in_memory import run_of
 from tests.blocks import block_of
 from tests.processes import Cluster
-
-
-def run_of(block, layout="rounds", blocks=1):
-    parts = [block.take(np.arange(first, len(block), blocks)) for first in range(blocks)]
-    delayed = [dask.delayed(lambda part=part: part)() for part in parts]
-    thesis = layout == "thesis"
-    return Run(
-        None, delayed, len(block.net), 10 if thesis else 1, len(block), len(block), not thesis
-    )
 
 
 def compare(baseline, candidate, **how):
     engine, settings = InlineEngine(), Settings()
     runs = run_of(baseline, **how), run_of(candidate, **how)
-    if not can_find_extremes(*runs, settings):
+    if obstacle(*runs, settings):
         return None
     (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
     return find_extremes(engine, *runs, sample, settings)

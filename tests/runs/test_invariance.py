@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from gia_dist.arrays import offsets_of
 from gia_dist.engine import InlineEngine, connect
 from gia_dist.engine.tasks import joined_tasks
 from gia_dist.runs import arranging, exchange, stretches
-from gia_dist.runs.block import offsets_of
 from gia_dist.runs.ids import spans_of
 from gia_dist.runs.ordering import Course
 from gia_dist.settings import Settings

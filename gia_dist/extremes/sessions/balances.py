@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.results.outliers import BalanceRange
-from gia_dist.runs.block import Block, Floats
+from gia_dist.runs.block import Block
 
 _CURVE_POINTS = 120
 _RANGE_POINTS = 30

@@ -11,8 +11,8 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes.sessions.features import ROUNDING, Features, Yardstick
-from gia_dist.runs.block import Floats
 
 # The return counts no step as larger than this quantile.
 _CAP_QUANTILE = 0.999

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes.sessions.balances import balance_curve, balance_range
 from gia_dist.extremes.sessions.chance import Oddity
 from gia_dist.extremes.sessions.excess import Excess, find_excess, levels
@@ -11,7 +12,7 @@ from gia_dist.extremes.sessions.model import LARGE, SessionModel, training_part
 from gia_dist.extremes.sessions.tally import Tally
 from gia_dist.extremes.sessions.wording import Portrait, Remark, Terms, Usual, listed
 from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes
-from gia_dist.runs.block import Block, Floats
+from gia_dist.runs.block import Block
 
 _MOST_CLAUSES = 3
 # Features that tell one story, of which a message needs only the most extreme.

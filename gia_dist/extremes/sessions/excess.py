@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.runs.block import Floats, Integers
+from gia_dist.arrays import Floats, Integers
 
 LEVELS = 2048
 _LEVELS_A_NAT = 128

@@ -6,8 +6,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from gia_dist.arrays import Floats, Integers
+from gia_dist.hashing import mix
 from gia_dist.jit import kernel_with, read_only
-from gia_dist.runs.block import Block, Floats, Integers, mix
+from gia_dist.runs.block import Block
 
 # A win divided by its stake is not always exact.
 ROUNDING = 1e-9

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes.cells import Cells
 from gia_dist.extremes.margins import Margins
 from gia_dist.extremes.mass_volume import MassVolumeCurve
 from gia_dist.extremes.sessions.chance import Chance
 from gia_dist.extremes.sessions.features import Features
-from gia_dist.runs.block import Block, Floats
+from gia_dist.runs.block import Block
 
 FEWEST_SESSIONS = 40
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats, Integers
 from gia_dist.extremes.sessions.chance import Oddity
 from gia_dist.extremes.sessions.excess import LEVELS, Counts, levels
 from gia_dist.extremes.sessions.features import Features
 from gia_dist.extremes.sessions.model import SessionModel
-from gia_dist.runs.block import Block, Floats, Integers, mix
+from gia_dist.hashing import mix
+from gia_dist.runs.block import Block
 
 # Units are scored this many at a time, so that very short sessions need little memory.
 _BATCH = 16_384

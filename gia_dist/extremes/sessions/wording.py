@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gia_dist.arrays import Floats
 from gia_dist.extremes.sessions.chance import Oddity
 from gia_dist.extremes.sessions.features import Features, Yardstick
-from gia_dist.runs.block import Floats
 from gia_dist.runs.run import Run
 
 

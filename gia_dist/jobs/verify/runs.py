@@ -24,7 +24,7 @@ from gia_dist.jobs.counting import (
     first_look,
     tallying,
 )
-from gia_dist.jobs.outliers import Search, can_find_extremes
+from gia_dist.jobs.search import Search, obstacle
 from gia_dist.jobs.verify.examination import Examination
 from gia_dist.results.classifier import Classification
 from gia_dist.results.outliers import Extremes
@@ -58,7 +58,7 @@ def count(
     with engine.stage("checks"):
         look = first_look(engine, runs, samples, settings.seed)
         search = None
-        if can_find_extremes(runs[0], runs[1], settings):
+        if not obstacle(runs[0], runs[1], settings):
             search = Search(engine, runs[0], runs[1], samples[0], settings)
         sums = tallying(look.plan)
         first, second = (
@@ -122,8 +122,8 @@ def _with_twins(
     wins = min(side.support.wins * twins.compared / side.run.steps for side in found.measured)
     if twins.identical or (wins >= FEWEST_WINS and twins.compared >= NEARLY_ALL * min(steps)):
         # Twins that agree show the game to be the same, whatever hid the ends of their sessions.
-        obstacle = None if twins.identical else comparison.set_up.gap
-        return replace(found, proof=twins.message, obstacle=obstacle), []
+        gap = None if twins.identical else comparison.set_up.gap
+        return replace(found, proof=twins.message, obstacle=gap), []
     return found, []
 
 

@@ -1,10 +1,15 @@
-"""Taking and joining columns, which may be NumPy arrays, Arrow arrays or absent."""
+"""Ranges of rows, and taking and joining columns: NumPy arrays, Arrow arrays or absent."""
 
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
+
+from gia_dist.jit import kernel, read_only
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
 
 
 def pooled(size: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -39,3 +44,31 @@ def _taken(column: Any, rows: NDArray[np.integer]) -> Any:
         return column.take(rows)
     # In its default mode, NumPy would fill a buffer of its own first.
     return column.take(rows, out=pooled(len(rows), column.dtype), mode="clip")
+
+
+def offsets_of(lengths: NDArray[np.integer]) -> Integers:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, Integers]:
+    """The offsets of these units laid end to end, and where their steps were."""
+    lengths = np.diff(offsets)[units]
+    return offsets_of(lengths), ranges(offsets[units], lengths)
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """So many consecutive indexes from each start, end to end."""
+    indexes = pooled(int(lengths.sum()), np.int64)
+    _fill_ranges(read_only(starts), read_only(lengths), indexes)
+    return indexes
+
+
+@kernel
+def _fill_ranges(starts: Integers, lengths: Integers, indexes: Integers) -> None:
+    filled = np.uint64(0)
+    for which in range(len(starts)):
+        for step in range(lengths[which]):
+            indexes[filled + np.uint64(step)] = starts[which] + step
+        filled += np.uint64(lengths[which])

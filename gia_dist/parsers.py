@@ -1,0 +1,84 @@
+"""Checking values as users type or pass them. A parser's ValueError says what it wanted."""
+
+import difflib
+import math
+from collections.abc import Callable, Collection
+from typing import Any
+
+from gia_dist.errors import SettingError
+
+Parser = Callable[[Any], Any]
+
+
+def parsed(option: str, parse: Parser, value: Any) -> Any:
+    try:
+        return parse(value)
+    except (TypeError, ValueError) as error:
+        flag = option.replace("_", "-")
+        raise SettingError(f"--{flag} must be {error}; got {value!r}.") from None
+
+
+def suggestion(name: str, known: Collection[str]) -> str:
+    """A sentence to add to a message, if some known name is close."""
+    near = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean {near[0]!r}?" if near else ""
+
+
+def one_of(choices: tuple[str, ...]) -> Parser:
+    return expecting(f"one of {', '.join(choices)}", lambda value: choices[choices.index(value)])
+
+
+def fraction(text: str) -> float:
+    """Of `0.5` or `50%`."""
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
+def number(low: float, high: float = math.inf) -> Parser:
+    """A finite number strictly between the bounds."""
+
+    def parse(value: Any) -> float:
+        if isinstance(value, bool) or not low < float(value) < high:
+            raise ValueError
+        return float(value)
+
+    ceiling = f" and below {high:g}" if high < math.inf else ""
+    return expecting(f"a number above {low:g}{ceiling}", parse)
+
+
+def count(low: int) -> Parser:
+    """A whole number, which may be typed as 5000000, 5_000_000 or 5e6."""
+
+    def parse(value: Any) -> int:
+        if isinstance(value, bool) or not float(value).is_integer() or float(value) < low:
+            raise ValueError
+        return int(value) if str(value).isdigit() else int(float(value))
+
+    return expecting(f"a whole number, {low} or more", parse)
+
+
+def share(limit: float) -> Parser:
+    """An RTP or a margin. A bare number from `limit` up was surely meant as a percentage."""
+
+    def parse(value: Any) -> float:
+        text = str(value).strip()
+        if not 0 < fraction(text) < (math.inf if text.endswith("%") else limit):
+            raise ValueError
+        return fraction(text)
+
+    return expecting(f"a percentage with its % sign, or a fraction below {limit:g}", parse)
+
+
+def expecting(wanted: str, parse: Parser) -> Parser:
+    def checked(value: Any) -> Any:
+        try:
+            return parse(value)
+        except (TypeError, ValueError):
+            raise ValueError(wanted) from None
+
+    return checked
+
+
+def switch(value: Any) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise ValueError("true or false")
+    return str(value).lower() == "true"

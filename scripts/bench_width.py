@@ -153,7 +153,8 @@ def features(spins: int, lazily: bool = False) -> Work:
     frame = pd.DataFrame({"id": series, "time": time, "balance": walks.ravel()})
     extract = partial(gia_dist.extract_features, column_id="id", column_sort="time")
     if lazily:
-        return lambda: extract(dd.from_pandas(frame, npartitions=4)).compute()
+        parts = dd.from_pandas(frame, npartitions=4)
+        return lambda: extract(parts).compute()
     return partial(extract, frame)
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gia_dist.arrays import Floats, Integers
+from gia_dist.arrays import Floats, Integers, pooled
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.outcomes import just_above
+from gia_dist.checks.phrases import Hashes, find_phrases
 from gia_dist.checks.plan import Plan
 from gia_dist.hashing import mix
 from gia_dist.jit import read_only
@@ -23,7 +24,7 @@ class Tally:
     class_money: Floats
     lowest: float
     highest: float
-    phrases: kernels.Hashes  # A row of hashes over a row of their units' keys.
+    phrases: Hashes  # A row of hashes over a row of their units' keys.
 
     def __sizeof__(self) -> int:
         return sum(getattr(part, "nbytes", 0) for part in vars(self).values())
@@ -79,13 +80,16 @@ def tally(block: Block, plan: Plan) -> Tally:
 
     cell_count, width = int(np.prod(plan.cells)), len(outcomes.level) + kernels.AMOUNTS
     first_columns, tiers = _first_columns(plan), class_tiers(plan)
-    hashes, units = kernels.find_phrases(classes, offsets, tiers, outcomes.surprise)
+    hashes, units = find_phrases(classes, offsets, tiers, outcomes.surprise)
     kept = mix(hashes) / 2.0**64 <= plan.phrase_share
+    # Arrow's memory is aligned, so that no category's sums straddle two lines of the cache.
+    contexts = pooled(len(groups) * first_columns[-1] * 4, float).reshape(-1, first_columns[-1], 4)
+    contexts.fill(0)
     sums = Tally(
         groups=groups,
         by_group=np.zeros((len(groups), width)),
         cell_steps=np.zeros((len(groups), cell_count), np.uint32),
-        contexts=np.zeros((len(groups), first_columns[-1], 4)),
+        contexts=contexts,
         by_cell=np.zeros((cell_count, width)),
         class_money=np.zeros(len(outcomes.level)),
         lowest=float(net.min(initial=np.inf)),

@@ -5,26 +5,25 @@ the outcome by context do not depend on when players choose to stop.
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats, Integers
+from gia_dist.checks.adding import add_to_rows
 from gia_dist.hashing import GOLDEN
-from gia_dist.jit import kernel
+from gia_dist.jit import kernel, kernel_with
 
 Codes = NDArray[np.uint32]  # Unsigned, so that numba checks no index for a wrap-around.
-Hashes = NDArray[np.uint64]
 
 # The contexts. In each, category 0 takes the steps that have too little history.
 PREVIOUS, LAGGED, STREAK, SINCE_BIG, POSITION, PERIOD, STAKE, BY, ENDING = range(9)
 # Then one for each (score, steps) here; 0 steps means the whole session so far.
 WINDOWS = ((0, 8), (0, 32), (0, 128), (1, 16), (1, 128), (0, 0), (1, 0))
 _WINDOWS = np.array(WINDOWS)
+_WINDOW_COUNT = len(WINDOWS)
+FEWEST_STEPS = 8  # Before a window has a heat. None is shorter.
 FIRST_WINDOW = 9
 CONTEXTS = FIRST_WINDOW + len(WINDOWS)
 HEAT_BANDS = 11  # Whole deviations from -5 to 5.
@@ -50,27 +49,6 @@ _STREAK_BAND = np.concatenate(
     ]
 )
 _SINCE_BIG_BAND = np.searchsorted(SINCE_BIG_EDGES, np.arange(LONGEST_GAP + 1), side="right")
-
-PHRASE_BITS = 72.0  # Two of a million phrases then agree by chance once in 10**10 runs.
-PHRASE_STEPS = 32
-
-
-@intrinsic
-def _add(_: Any, table: Any, index: Any, values: Any) -> Any:
-    """`table.flat[index:][:len(values)] += values` in one instruction, which LLVM will not find."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        array, start, parts = arguments
-        vector_type = ir.VectorType(ir.DoubleType(), values.count)
-        vector = ir.Constant(vector_type, ir.Undefined)
-        for lane in range(values.count):
-            part = builder.extract_value(parts, lane)
-            vector = builder.insert_element(vector, part, ir.IntType(32)(lane))
-        data = context.make_array(table)(context, builder, array).data
-        target = builder.bitcast(builder.gep(data, [start]), vector_type.as_pointer())
-        builder.store(builder.fadd(builder.load(target, align=8), vector), target, align=8)
-
-    return types.void(table, types.intp, values), build
 
 
 @kernel
@@ -132,8 +110,8 @@ def add_outcomes(
             amounts = (result, clipped, (clipped - centre) ** 2, result**2, staked, staked * result)
             by_group[row, outcome] += 1
             by_cell[cell, outcome] += 1
-            _add(by_group, (row + 1) * width - AMOUNTS, amounts)
-            _add(by_cell, (cell + 1) * width - AMOUNTS, amounts)
+            add_to_rows(by_group, 1, (row * width,), (width - AMOUNTS,), amounts)
+            add_to_rows(by_cell, 1, (cell * width,), (width - AMOUNTS,), amounts)
             cell_steps[row, cell] += 1
             class_money[outcome] += staked * (result + 1)
 
@@ -162,59 +140,61 @@ def add_contexts(
 
     `tier` is 0 for a class that lost, 1 for one that won and 2 for a big win.
     """
-    totals = np.zeros((2, 256))  # Rings of running totals, in deviations.
-    tiers = np.zeros(256, np.int64)
+    longest = 0
+    for unit in range(len(rows)):
+        longest = max(longest, offsets[unit + 1] - offsets[unit])
+    scores = np.empty((longest, 3))
+    totals = np.zeros((2, longest))  # Of the first two scores before each step, in deviations.
+    heats = np.empty((_WINDOW_COUNT, longest), np.uint8)
+    tiers = np.zeros(256, np.int64)  # A ring.
     inverse_spread = 1 / spread[0], 1 / spread[1]
     mean = centre[0], centre[1]
-    first = np.empty(CONTEXTS, np.int64)
+    first = to_fixed_tuple(first_column, CONTEXTS)
     for unit in range(len(rows)):
-        for context in range(CONTEXTS):
-            first[context] = 4 * (rows[unit] * table.shape[1] + first_column[context])
-        length, place = offsets[unit + 1] - offsets[unit], starts[unit] % period
+        start, length = np.uint64(offsets[unit]), offsets[unit + 1] - offsets[unit]
+        level_total = clipped_total = 0.0
+        for step in range(np.uint64(length)):
+            outcome, cell = classes[start + step], cells[start + step]
+            own_level = level[outcome] - cell_scores[cell, 0]
+            clipped = min(max(net[start + step], clip[0]), clip[1]) - cell_scores[cell, 1]
+            scores[step, 0], scores[step, 1] = own_level, clipped
+            scores[step, 2] = (tier[outcome] >> 1) - cell_scores[cell, 2]
+            totals[0, step], totals[1, step] = level_total, clipped_total
+            level_total += (own_level - mean[0]) * inverse_spread[0]
+            clipped_total += (clipped - mean[1]) * inverse_spread[1]
+        _find_heats(totals, length, heats)
+
+        own = table[rows[unit]]
+        place = starts[unit] % period
         losses = wins = since_big = 0
         # A stretch does not know how long the streaks were that it began in.
         streak_known = gap_known = int(starts[unit] == 0)
-        totals[0, 0] = totals[1, 0] = 0.0
         for done in range(length):
-            step = np.uint64(offsets[unit] + done)
-            outcome, cell = classes[step], cells[step]
+            at = np.uint64(done)
+            outcome, cell = classes[start + at], cells[start + at]
             won, big = min(tier[outcome], 1), tier[outcome] >> 1
-            scores = (
-                1.0,
-                level[outcome] - cell_scores[cell, 0],
-                min(max(net[step], clip[0]), clip[1]) - cell_scores[cell, 1],
-                big - cell_scores[cell, 2],
-            )
+            sums = (1.0, scores[at, 0], scores[at, 1], scores[at, 2])
             # Outcomes are random, so a branch on one would be mispredicted half the time.
             streak = _STREAK_BAND[np.uint64(WIN_STREAKS + min(losses, LONGEST_GAP) - wins)]
             gap = _SINCE_BIG_BAND[np.uint64(min(since_big, LONGEST_GAP))]
             previous, lagged = tiers[(done - 1) & 255], min(tiers[(done - lag) & 255], 1)
-            _add(table, first[PREVIOUS] + 4 * (1 + previous) * (done > 0), scores)
-            _add(table, first[LAGGED] + 4 * (1 + lagged) * (done >= lag), scores)
-            _add(table, first[STREAK] + 4 * streak * streak_known, scores)
-            _add(table, first[SINCE_BIG] + 4 * gap * gap_known, scores)
-            _add(table, first[POSITION] + 4 * (1 + cell_levels[cell, 0]), scores)
-            _add(table, first[STAKE] + 4 * (1 + cell_levels[cell, 1]), scores)
-            _add(table, first[BY] + 4 * (1 + cell_levels[cell, 2]), scores)
-            _add(table, first[PERIOD] + 4 * (1 + place), scores)
-            _add(table, first[ENDING] + 4 * min(length - done, 4), scores)
-            so_far = 1 / math.sqrt(max(done, 1))
-            for window in range(len(_WINDOWS)):
-                score, steps = _WINDOWS[window, 0], _WINDOWS[window, 1]
-                total = totals[score, done & 255]
-                if steps:
-                    heat = (total - totals[score, (done - steps) & 255]) * (1 / math.sqrt(steps))
-                else:
-                    heat = total * so_far
-                band = 1 + min(max(int(heat + HEAT_BANDS / 2), 0), HEAT_BANDS - 1)
-                _add(
-                    table, first[FIRST_WINDOW + window] + 4 * band * (done >= max(steps, 8)), scores
-                )
+            categories = (
+                (1 + previous) * (done > 0),
+                (1 + lagged) * (done >= lag),
+                streak * streak_known,
+                gap * gap_known,
+                1 + cell_levels[cell, 0],
+                1 + place,
+                1 + cell_levels[cell, 1],
+                1 + cell_levels[cell, 2],
+                min(length - done, 4),
+                # One for each of the WINDOWS. A loop over them costs a fifth of the kernel's time.
+                *(heats[0, at], heats[1, at], heats[2, at], heats[3, at]),
+                *(heats[4, at], heats[5, at], heats[6, at]),
+            )
+            add_to_rows(own, 4, first, categories, sums)
 
-            now, following = done & 255, (done + 1) & 255
-            totals[0, following] = totals[0, now] + (scores[1] - mean[0]) * inverse_spread[0]
-            totals[1, following] = totals[1, now] + (scores[2] - mean[1]) * inverse_spread[1]
-            tiers[now] = tier[outcome]
+            tiers[done & 255] = tier[outcome]
             streak_known |= (done > 0) & (won != min(previous, 1))
             gap_known |= big
             losses, wins = (losses + 1) * (1 - won), min(wins + 1, WIN_STREAKS) * won
@@ -222,28 +202,24 @@ def add_contexts(
             place = place + 1 if place + 1 < period else 0
 
 
-@kernel
-def find_phrases(
-    classes: Codes, offsets: Integers, tier: Integers, surprise: Floats
-) -> tuple[Hashes, Integers]:
-    """Hashes of runs of outcomes too unlikely to recur by chance, and the unit of each.
+@kernel_with(_nrt=False, fastmath={"nnan", "nsz"})
+def _find_heats(totals: Floats, length: int, heats: NDArray[np.uint8]) -> None:
+    """Each window's category at each step of a unit, in loops that vectorise."""
+    for window in range(_WINDOW_COUNT):
+        score, steps = _WINDOWS[window, 0], _WINDOWS[window, 1]
+        ready = min(max(steps, FEWEST_STEPS), length)
+        for at in range(np.uint64(ready)):
+            heats[window, at] = 0
+        now, before, bands = totals[score, ready:], totals[score], heats[window, ready:length]
+        if steps:
+            scale = 1 / math.sqrt(steps)
+            for at in range(len(bands)):
+                bands[at] = _heat_band((now[at] - before[at]) * scale)
+        else:
+            for at in range(len(bands)):
+                bands[at] = _heat_band(now[at] * (1 / math.sqrt(np.int32(ready + at))))
 
-    A phrase opens with its unit or with a big win, so copies match wherever they begin.
-    """
-    hashes = np.empty(len(classes) // PHRASE_STEPS, np.uint64)
-    units = np.empty(len(hashes), np.int64)
-    found = 0
-    for unit in range(len(offsets) - 1):
-        digest, bits, steps = GOLDEN, 0.0, 0
-        for step in range(offsets[unit], offsets[unit + 1]):
-            outcome = classes[step]
-            if steps or step == offsets[unit] or tier[outcome] == 2:
-                digest = (digest ^ (digest >> np.uint64(29)) ^ np.uint64(outcome)) * GOLDEN
-                # A session that never wins is odd, but is no copy of another such.
-                bits += surprise[outcome] * (steps == 0 or outcome != classes[step - 1])
-                steps += 1
-                if bits >= PHRASE_BITS and steps >= PHRASE_STEPS:
-                    hashes[found], units[found] = digest, unit
-                    found += 1
-                    digest, bits, steps = GOLDEN, 0.0, 0
-    return hashes[:found], units[:found]
+
+@kernel_with(inline="always")
+def _heat_band(heat: float) -> np.int32:
+    return np.int32(min(max(heat + HEAT_BANDS / 2, 0.0), HEAT_BANDS - 1.0)) + np.int32(1)

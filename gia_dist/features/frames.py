@@ -76,7 +76,8 @@ class _Extraction:
             raise InputError("A Dask frame needs column_sort: its shuffle keeps no order of rows.")
         # One point of each kind is enough to learn the table's columns.
         if self.columns.kind is None:
-            sample = frame.head(1, npartitions=-1)
+            sample = frame.partitions[0].head(1)
+            sample = sample if len(sample) else frame.head(1, npartitions=-1)
         else:
             sample = frame.drop_duplicates(self.columns.kind).compute()
         meta = self.table(sample).iloc[:0]

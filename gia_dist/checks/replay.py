@@ -116,6 +116,7 @@ class Differences:
     compared: int
     higher: Integers  # By group.
     lower: Integers
+    slipped: int  # Differing steps at which the twins have counted their rounds otherwise.
     afterwards: Floats  # The fields of an Agreement, past each unit's first difference.
     first: list[DifferingSpin]
     tallies: tuple[Tally, Tally]  # Of the units that differ: the rest would cancel.
@@ -147,9 +148,20 @@ def differences(twins: Twins, plan: Plan) -> Differences:
         compared=compared,
         higher=np.bincount(groups[differ & (after.net > before.net)], minlength=GROUPS),
         lower=np.bincount(groups[differ & (after.net < before.net)], minlength=GROUPS),
+        slipped=_slipped(before, after, differ),
         afterwards=np.array(list(vars(_agreement(twins, plan, past_first)).values()), float),
         first=_first(twins, differ, plan),
         tallies=(tally(before, plan), tally(after, plan)),
+    )
+
+
+def _slipped(before: Block, after: Block, differ: np.ndarray) -> int:
+    if before.rounds is None or after.rounds is None:
+        return 0
+    # Runs may number their rounds from different starts.
+    lead = after.rounds - before.rounds
+    return int(
+        np.count_nonzero(differ & (lead != np.repeat(lead[before.offsets[:-1]], before.lengths)))
     )
 
 
@@ -183,6 +195,7 @@ def merge_differences(parts: list[Differences]) -> Differences:
         compared=sum(part.compared for part in parts),
         higher=np.sum([part.higher for part in parts], axis=0),
         lower=np.sum([part.lower for part in parts], axis=0),
+        slipped=sum(part.slipped for part in parts),
         afterwards=np.sum([part.afterwards for part in parts], axis=0),
         first=first[:NAMED],
         tallies=(before, after),
@@ -209,6 +222,8 @@ def describe(found: Differences, plan: Plan, steps: list[int]) -> Replay:
             f"the runs share a seed, and {found.differing:,} of {found.compared:,} {noun} differ: "
             f"{higher:,} pay more and {lower:,} less; the first is {_spin(found.first[0], plan)}"
         )
+    if 2 * found.slipped > found.differing:
+        message += "; where they differ, their round numbers mostly do too, so one may lack rows"
     return Replay(found.compared, found.differing, higher, lower, identical, found.first, message)
 
 

@@ -190,3 +190,13 @@ def test_a_margin_in_points_needs_the_stake(client):
     run = pd.DataFrame({"Gip_id": [1, 1, 2], "Time": [1, 2, 1], "Win_ratio": [-10, 20, 0]})
     with pytest.raises(SettingError, match="--stake"):
         gia_dist.verify(run, run.copy(), margin="1%", client=client)
+
+
+def test_a_row_that_one_twin_lacks_is_named_as_the_likely_cause(baseline, client):
+    lacking = gia_dist.verify(baseline, baseline.drop(31_000), client=client)
+    assert lacking.verdict == "inconclusive"
+    assert "may lack rows" in lacking.replay.message
+
+    renumbered = baseline.assign(spin=baseline["spin"] + 7)
+    renumbered.loc[31_000, "win"] += 1
+    assert "lack" not in gia_dist.verify(baseline, renumbered, client=client).replay.message

@@ -7,7 +7,7 @@ import numpy as np
 from gia_dist.checks import tally_kernels as kernels
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.hidden import Hidden
-from gia_dist.checks.pair import Pair
+from gia_dist.checks.pair import RUN_NAMES, Pair
 from gia_dist.checks.players import CLEAR, HINT, LENGTHS, MODES, STAKES, Players, unmatched
 from gia_dist.checks.sessions import Repeats
 from gia_dist.checks.verdict import FOLLOWS_PAY_TABLE
@@ -165,7 +165,7 @@ class SetUp:
         ]
         found += [
             f"{run.repeating:,} of the {name}'s sessions repeat a long run of spins from another."
-            for name, run in zip(("baseline", "candidate"), self.repeats, strict=True)
+            for name, run in zip(RUN_NAMES, self.repeats, strict=True)
             if run.repeating
         ]
         return found

@@ -30,6 +30,8 @@ def feature_matrix(values: ArrayLike, offsets: ArrayLike, method: str = "kernels
     values, offsets = np.asarray(values, np.float64), np.asarray(offsets, np.int64)
     if not np.isfinite(values).all():
         raise InputError("A series must not hold NaN or infinity.")
+    if (np.diff(offsets, prepend=0, append=len(values)) < 0).any():
+        raise InputError("The offsets must never fall, and must lie within the values.")
     matrix = np.empty((len(offsets) - 1, len(FEATURE_NAMES)))
     matrix[offsets[1:] == offsets[:-1]] = np.nan
     compute = by_kernels if method == "kernels" else _by_tsfresh

@@ -1,4 +1,4 @@
-"""A chart's geometry, which `templates/chart.html` turns into SVG.
+"""A chart's geometry, which `templates/parts.html` turns into SVG.
 
 Drawn here because importing a plotting library takes longer than the rest of the report.
 """

@@ -201,14 +201,12 @@ def cases(classifier: Classification) -> Table:
         "Control: no change": classifier.control,
     }
     rows: list[Row] = [
-        [name, whole(case.series), *case_figures(case)] for name, case in named.items() if case
+        [name, whole(case.series), *_case_figures(case)] for name, case in named.items() if case
     ]
     return Table(["Case", "Series", "AUC", "Variance of log ratio", "JSD", "W1"], rows, "tfffff")
 
 
-def case_figures(case: Case | None) -> Row:
-    if case is None:
-        return [ABSENT] * 4
+def _case_figures(case: Case) -> Row:
     return [fixed(case.auc), *map(figure, (case.log_ratio_variance, case.score_jsd, case.score_w1))]
 
 

@@ -172,3 +172,9 @@ def test_bad_input_is_refused():
         features_of(np.array([1.0, np.inf]))
     with pytest.raises(SettingError, match="kernels, tsfresh"):
         features_of(walk(5), method="fast")
+
+
+@pytest.mark.parametrize("offsets", [[0, 8, 3, 10], [0, 11], [-1, 10]])
+def test_offsets_that_fall_or_leave_the_values_are_refused(offsets):
+    with pytest.raises(ValueError, match="offsets"):
+        feature_matrix(np.arange(10.0), offsets)

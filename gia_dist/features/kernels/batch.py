@@ -5,6 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from gia_dist.arrays import offsets_of
+
 
 class Batch:
     """Series `i` is `values[offsets[i]:offsets[i + 1]]`; none is empty.
@@ -16,7 +18,7 @@ class Batch:
     def __init__(self, values: np.ndarray, lengths: np.ndarray) -> None:
         self.values = values
         self.lengths = lengths
-        self.offsets = np.concatenate([[0], np.cumsum(lengths)])
+        self.offsets = offsets_of(lengths)
         self.longest = int(lengths.max())
         starts = np.flatnonzero(np.diff(lengths, prepend=0, append=0))
         self._runs = list(pairwise(starts.tolist()))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from gia_dist.arrays import offsets_of
 from gia_dist.features import names
 from gia_dist.features.compiling import exact, summing
 from gia_dist.features.kernels.batch import Batch
@@ -17,9 +18,9 @@ ROUNDING = 1e-30
 
 
 def compute(batch: Batch, table: np.ndarray) -> None:
-    offsets = np.concatenate([[0], np.cumsum(batch.lengths // 2 + 1)])
+    offsets = offsets_of(batch.lengths // 2 + 1)
     spectra = np.empty(offsets[-1], np.complex128)
-    power_offsets = np.concatenate([[0], np.cumsum(np.minimum(batch.lengths, SEGMENT) // 2 + 1)])
+    power_offsets = offsets_of(np.minimum(batch.lengths, SEGMENT) // 2 + 1)
     power = np.zeros(power_offsets[-1])
     for rows, matrix in batch.matrices(batch.values):
         count, length = matrix.shape

@@ -56,10 +56,11 @@ def command(name: str, paths: list[Path], *options: str, **environment: str) -> 
             stdout=subprocess.DEVNULL,
             env=os.environ | environment,
         )
+        # Looking more often would take time from the workers.
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
+                process.wait(0.1)
         seconds = time.perf_counter() - start
         result = json.loads(Path(out, "result.json").read_text())
     spins = result["baseline"]["spins"] + result["candidate"]["spins"]

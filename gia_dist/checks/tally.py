@@ -71,7 +71,7 @@ def tally(block: Block, plan: Plan) -> Tally:
     is_occupied = np.bincount(of_unit) > 0
     groups, rows = np.flatnonzero(is_occupied), (np.cumsum(is_occupied) - 1)[of_unit]
     classes = kernels.band_of(net, outcomes.edges)
-    cells = np.empty(len(net), np.uint32)
+    cells = pooled(len(net), np.uint32)
     kernels.add_bands(offsets, starts, plan.position_edges, cells)
     if len(plan.stake_edges):
         cells = cells * plan.cells[1] + kernels.band_of(stake, plan.stake_edges)

@@ -14,7 +14,7 @@ from dask.delayed import Delayed
 from distributed import Future
 
 from gia_dist.engine.progress import Progress
-from gia_dist.engine.tasks import Engine, current_stage, joined_tasks
+from gia_dist.engine.tasks import Engine, current_stage, fused, joined_tasks
 from gia_dist.engine.watch import Watch
 from gia_dist.errors import ClusterError
 
@@ -58,8 +58,8 @@ class ClusterEngine(Engine):
         if not graphs:
             return []
         self._require_open()
-        tasks = joined_tasks(graphs)
         keys = [graph.key for graph in graphs]
+        tasks = fused(joined_tasks(graphs), keys)
         self._turn += 1
         # `compute` would first optimise every graph apart, which costs more than small tasks do.
         futures = self.client.get(tasks, keys, sync=False, priority=self._turn)

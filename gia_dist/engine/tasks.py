@@ -7,10 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import chain
 from typing import Any
 
 import dask
+from dask.core import get_dependencies
 from dask.delayed import Delayed
+from dask.task_spec import Task
 from distributed import Future
 
 from gia_dist.engine.progress import Progress
@@ -113,3 +116,21 @@ def _merge(merge: Callable[[list[Any]], Any], *parts: Any) -> Any:
 def joined_tasks(graphs: Sequence[Delayed]) -> dict[Any, Any]:
     """The tasks of all the graphs, by key."""
     return {key: task for graph in graphs for key, task in graph.dask.items()}
+
+
+def fused(tasks: dict[Any, Any], wanted: Sequence[Any]) -> dict[Any, Any]:
+    """The same graph, with each task that alone needs a fresh read doing that read itself.
+
+    The scheduler then has fewer tasks, and a block is neither held nor moved between the two.
+    """
+    # Dask's arrays still write some tasks as tuples, whose needs only Dask can tell.
+    needs = {key: get_dependencies(tasks, key) & tasks.keys() for key in tasks}
+    users = Counter(chain(wanted, *needs.values()))
+    tasks = dict(tasks)
+    for key, needed in needs.items():
+        sources = [source for source in needed if users[source] == 1]
+        if len(sources) != 1 or needs[sources[0]]:
+            continue
+        if isinstance(tasks[sources[0]], Task) and isinstance(tasks[key], Task):
+            tasks[key] = Task.fuse(tasks.pop(sources[0]), tasks[key], key=key)
+    return tasks

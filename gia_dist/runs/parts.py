@@ -26,6 +26,7 @@ MEMORY_SHARE = 0.2
 COLUMN_BYTES = 8
 # A task costs more than a small file does, so one task takes up to so many.
 BUNDLE = 16
+TASKS_A_THREAD = 64
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,11 @@ def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], options: Option
         kept = sum(_size(part) for file in files for part in file if part.held is not None)
         for part in unread:
             part.is_kept = part.data is not None or (all_fit and kept <= room)
-        bundles = bundled(unread, options)
+        # Rows that are not kept take no memory, so their tasks may be as few as the threads allow.
+        share = (
+            0 if all_fit else sum(part.rows for part in unread) / (engine.threads * TASKS_A_THREAD)
+        )
+        bundles = bundled(unread, max(options.block_rows / 2, share))
         # A pandas frame travels inside the graph, since scattered data would die with its worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
             hold(engine, bundles, [_loading(bundle, options) for bundle in bundles])
@@ -91,9 +96,8 @@ def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], options: Option
             file[:] = _checked(engine, file)
 
 
-def bundled(parts: list[Part], options: Options) -> list[list[Part]]:
-    """The parts that share a task. One of unknown size has its own."""
-    rows = options.block_rows / 2
+def bundled(parts: list[Part], rows: float) -> list[list[Part]]:
+    """The parts that share a task of about so many rows. One of unknown size has its own."""
     sizes = [max(part.rows or 2 * rows, rows / BUNDLE) for part in parts]
     return [parts[run.start : run.stop] for run in batched(sizes, rows)]
 

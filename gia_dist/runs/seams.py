@@ -32,7 +32,7 @@ def blocks_of(
     parts: list[Part], sessions: Sessions, scale: Scale, cutting: Cutting, options: Options
 ) -> tuple[list[Delayed], int]:
     """The run's blocks, and how many units they hold."""
-    bundles = bundled(parts, options)
+    bundles = bundled(parts, options.block_rows / 2)
     bundle_of = [index for index, bundle in enumerate(bundles) for _ in bundle]
     links: list[dict[int, Link]] = [{} for _ in parts]
     units = [sum(_inner_units(part.survey, cutting) for part in bundle) for bundle in bundles]

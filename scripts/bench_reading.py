@@ -2,6 +2,10 @@
 
 Ours is the whole of it: checking every row, grouping by session, and building the blocks. It is
 timed twice: in the calling thread, as pyarrow is, and as tasks of the embedded cluster.
+
+    MIMALLOC_PURGE_DELAY=-1 python -m scripts.bench_reading
+
+Without that setting Arrow hands memory back between turns, and page faults flatter our ratios.
 """
 
 import argparse
@@ -66,13 +70,13 @@ def rows(count: int, repeats: int, folder: Path, engine: Engine) -> Iterator[lis
     for name, table, formats in cases(count):
         for suffix in formats:
             write(table, path := folder / f"run.{suffix}")
-            theirs = cpu_seconds(partial(read_by_pyarrow, path), repeats)
+            readers = [partial(read_by_pyarrow, path)]
+            readers += [partial(read_by_us, path, runner) for runner in (InlineEngine(), engine)]
+            # In turns, since whoever first touches fresh memory can take three times as long.
+            turns = [[cpu_seconds(read, 2) for read in readers] for _ in range(repeats)]
+            theirs, *ours = np.min(turns, axis=0)
             cells = [name, suffix, f"{len(table) / 1e6:.1f}", f"{theirs * 1e9 / len(table):.1f}"]
-            for runner in (InlineEngine(), engine):
-                cells.append(
-                    f"{cpu_seconds(partial(read_by_us, path, runner), repeats) / theirs:.2f}"
-                )
-            yield cells
+            yield [*cells, *(f"{seconds / theirs:.2f}" for seconds in ours)]
 
 
 def main() -> None:

@@ -120,7 +120,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=300, help="pairs of runs in each case")
     parser.add_argument("--draws", type=int, default=30_000, help="sets of made-up scores in each")
-    parser.add_argument("--large", type=int, default=0, help="pairs of large runs, at 1.5 s each")
+    parser.add_argument(
+        "--large", type=int, default=0, help="pairs of large runs, at about a second each"
+    )
     options = parser.parse_args()
     print_table([*heads("unchanged slot", LEVELS), "mean AUC"], small_runs(options.pairs))
     print_table(heads("made-up scores", FAR_LEVELS), made_up_scores(options.draws))

@@ -55,7 +55,7 @@ def _column(cells: Cells, layout: Layout, role: str) -> Floats:
 
 @kernel
 def _scan(result: Floats, stake: Floats, gross: float, net: Floats) -> tuple[int, int, int]:
-    """All in one pass, since fetching a column from memory costs about as much as decoding it."""
+    """All in one pass, since each pass over a column costs a quarter as much as decoding it."""
     unusable = negative = free = 0
     for row in range(len(result)):
         unusable += not abs(result[row]) <= LARGEST_AMOUNT

@@ -84,16 +84,18 @@ def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], options: Option
         kept = sum(_size(part) for file in files for part in file if part.held is not None)
         for part in unread:
             part.is_kept = part.data is not None or (all_fit and kept <= room)
-        # Rows that are not kept take no memory, so their tasks may be as few as the threads allow.
-        share = (
-            0 if all_fit else sum(part.rows for part in unread) / (engine.threads * TASKS_A_THREAD)
-        )
-        bundles = bundled(unread, max(options.block_rows / 2, share))
+        bundles = bundled(unread, _task_rows(unread, engine.threads, options))
         # A pandas frame travels inside the graph, since scattered data would die with its worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
             hold(engine, bundles, [_loading(bundle, options) for bundle in bundles])
         for file in files:
             file[:] = _checked(engine, file)
+
+
+def _task_rows(parts: list[Part], threads: int, options: Options) -> float:
+    """Rows that are not kept take no memory, so their tasks may be as few as the threads allow."""
+    passing = 0 if any(part.is_kept for part in parts) else sum(part.rows for part in parts)
+    return max(options.block_rows / 2, passing / (threads * TASKS_A_THREAD))
 
 
 def bundled(parts: list[Part], rows: float) -> list[list[Part]]:

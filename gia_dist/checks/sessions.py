@@ -75,14 +75,10 @@ def repeats(tally: Tally) -> Repeats:
     every, units = tally.phrases
     # Few phrases recur, and finding those first is many times as fast as sorting them all by unit.
     rising = np.sort(every)
-    recurring = tally.phrases[:, _among(every, rising[1:][rising[1:] == rising[:-1]])]
+    recurring = tally.phrases[:, np.isin(every, rising[1:][rising[1:] == rising[:-1]])]
     hashes, keys = recurring[:, np.lexsort(recurring[::-1])]
     again = (hashes[1:] == hashes[:-1]) & (keys[1:] != keys[:-1])
     return Repeats(_distinct(units), len(every), _distinct(keys[1:][again]))
-
-
-def _among(values: np.ndarray, rising: np.ndarray) -> np.ndarray:
-    return np.searchsorted(rising, values) < np.searchsorted(rising, values, "right")
 
 
 def _distinct(keys: np.ndarray) -> int:

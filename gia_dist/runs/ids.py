@@ -40,7 +40,7 @@ def spans_of(column: pa.ChunkedArray, name: str) -> tuple[pa.Array, Codes, Integ
     if (blank := bounds[1:] == bounds[:-1]).any():
         raise _blank(offsets[blank.argmax()], name)
     text = pa.Array.from_buffers(pa.uint8(), int(bounds[-1]), [None, ids.buffers()[2]])
-    return ids, _codes(bounds.astype(np.int64), as_numpy(text, np.uint8)), offsets
+    return ids, _codes(bounds.astype(np.int64), read_only(as_numpy(text, np.uint8))), offsets
 
 
 def _spans(values: NDArray[np.integer]) -> Integers:

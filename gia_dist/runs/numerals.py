@@ -34,13 +34,13 @@ def numbers(column: pa.ChunkedArray, name: str, notation: Notation) -> Floats:
 
 
 def as_numpy(column: pa.ChunkedArray | pa.Array, dtype: type) -> np.ndarray:
-    """A column without nulls. It is writable, so that kernels see one kind of array."""
+    """A view of a column without nulls."""
     if isinstance(column, pa.ChunkedArray):
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     if not len(column):
         return np.empty(0, dtype)
     skipped = column.offset * np.dtype(dtype).itemsize
-    return np.require(np.frombuffer(column.buffers()[1], dtype, len(column), skipped), None, "W")
+    return np.frombuffer(column.buffers()[1], dtype, len(column), skipped)
 
 
 def trimmed(column: pa.ChunkedArray | pa.Array, name: str) -> pa.ChunkedArray | pa.Array:

@@ -55,7 +55,7 @@ class Rows:
         if is_grouped and not (self.course.falls or self.course.ties):
             return self
         rows, rank = self, self._rank()
-        if not is_grouped or Course.of(rank, self.offsets).falls:
+        if not is_grouped or self._course_of(rank).falls:
             rows = self._sorted(rank)
         if rows.is_numbered and rows.course.ties:
             rows._require_distinct_rounds()
@@ -108,6 +108,9 @@ class Rows:
             return self.order
         # Free games may carry the number of the spin that won them, and come after it.
         return 2 * self.order + free
+
+    def _course_of(self, rank: Integers | None) -> Course:
+        return self.course if rank is self.order else Course.of(rank, self.offsets)
 
     def _sorted(self, rank: Integers | None) -> "Rows":
         encoded = pc.dictionary_encode(pa.array(self.codes))

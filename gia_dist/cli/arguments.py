@@ -130,7 +130,7 @@ def _add_setting(section: Any, setting: Field[Any]) -> None:
         section.add_argument(flag, action=action, default=True, help=f"{help}; default: on")
     elif about["parse"] is switch:
         section.add_argument(flag, action="store_true", default=None, help=help)
-    elif setting.name == "column":
+    elif about["repeats"]:
         section.add_argument(
             flag, action="append", metavar=about["metavar"], help=f"{help}; may be repeated"
         )

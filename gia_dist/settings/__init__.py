@@ -2,32 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields, replace
+from dataclasses import Field, dataclass, fields, replace
 from typing import Any
 
 from gia_dist.errors import SettingError
 from gia_dist.parsers import (
-    Parser,
     count,
     expecting,
     number,
-    one_of,
     parsed,
     share,
     suggestion,
     switch,
 )
-
-ROLES = ("session", "round", "stake", "win", "net")
-
-
-def _columns(value: Any) -> dict[str, str]:
-    if not isinstance(value, Mapping):
-        pairs = [value] if isinstance(value, str) else value
-        value = dict(str(pair).partition("=")[::2] for pair in pairs)
-    if not all(role in ROLES and name for role, name in value.items()):
-        raise ValueError(f"ROLE=NAME, with a role from {', '.join(ROLES)}")
-    return dict(value)
+from gia_dist.settings.declaration import setting
+from gia_dist.settings.reading import ReadingSettings
 
 
 def _max_features(value: Any) -> str | float:
@@ -40,70 +29,36 @@ def _as_given(value: Any) -> Any:
     return value
 
 
-def _setting(
-    group: str,
-    default: Any,
-    parse: Parser | tuple[str, ...],
-    help: str,
-    metavar: str | None = None,
-) -> Any:
-    choices = parse if isinstance(parse, tuple) else None
-    parse = one_of(parse) if isinstance(parse, tuple) else parse
-    metadata = {"group": group, "parse": parse, "choices": choices, "help": help}
-    return field(default=default, metadata={**metadata, "metavar": metavar})
-
-
 @dataclass(frozen=True)
-class Settings:
+class Settings(ReadingSettings):
     """Checked settings; build them with `Settings.parse`.
 
     Commands take whole groups. The `cluster` group never changes a result.
     """
 
-    seed: int = _setting("seed", 0, count(0), "seed of every random choice", "S")
+    seed: int = setting("seed", 0, count(0), "seed of every random choice", "S")
 
-    scheduler: str | None = _setting(
+    scheduler: str | None = setting(
         "cluster", None, str, "an existing Dask cluster; default: an embedded one", "ADDRESS"
     )
-    workers: int | None = _setting(
+    workers: int | None = setting(
         "cluster", None, count(1), "cores of the embedded cluster; default: all", "N"
     )
-    memory: str | None = _setting(
+    memory: str | None = setting(
         "cluster", None, str, "total memory of the embedded cluster, such as 8GB", "SIZE"
     )
-    timeout: float = _setting(
+    timeout: float = setting(
         "cluster", 120.0, number(0), "how long to wait for a scheduler or workers", "SECONDS"
     )
-    block_spins: int = _setting(
+    block_spins: int = setting(
         "cluster", 2_000_000, count(1), "about how many rows one task reads", "N"
     )
-    progress: bool = _setting("cluster", False, switch, "show progress on standard error")
+    progress: bool = setting("cluster", False, switch, "show progress on standard error")
 
-    layout: str | None = _setting(
-        "reading", None, ("thesis", "rounds", "stake"), "default: found from the columns"
-    )
-    column: Mapping[str, str] | None = _setting(
-        "reading",
-        None,
-        _columns,
-        f"the column for a role ({', '.join(ROLES)}), or none",
-        "ROLE=NAME",
-    )
-    stake: float | None = _setting(
-        "reading", None, number(0), "the stake of every spin, where the run has none", "X"
-    )
-    na_is_loss: bool = _setting("reading", False, switch, "read a missing amount as a lost bet")
-    ids: str | None = _setting(
-        "reading", None, ("per-file", "global"), "what one session id in several files means"
-    )
-    by: str | None = _setting(
-        "reading", None, str, "also compare within each value of this column", "COLUMN"
-    )
-
-    alpha: float = _setting(
+    alpha: float = setting(
         "verdict", 0.01, number(0, 0.5), "false-alarm rate of the whole verdict", "A"
     )
-    margin: float | None = _setting(
+    margin: float | None = setting(
         "verdict",
         None,
         share(0.5),
@@ -111,71 +66,71 @@ class Settings:
         "one spin where the stake is unknown",
         "M",
     )
-    max_win: float | None = _setting(
+    max_win: float | None = setting(
         "verdict", None, number(0), "the game's largest possible win, in stakes", "X"
     )
 
-    expect_rtp: float | None = _setting(
+    expect_rtp: float | None = setting(
         "comparison", None, share(2), "the candidate's intended RTP, after a planned change", "R"
     )
-    rtp: float | None = _setting("summary", None, share(2), "the declared RTP to test", "R")
-    top: int = _setting("outliers", 20, count(1), "how many abnormal sessions to list", "N")
+    rtp: float | None = setting("summary", None, share(2), "the declared RTP to test", "R")
+    top: int = setting("outliers", 20, count(1), "how many abnormal sessions to list", "N")
 
-    control: Any = _setting(  # noqa: RUF009 - it returns a field.
+    control: Any = setting(  # noqa: RUF009 - it returns a field.
         "classifier",
         None,
         _as_given,
         "a second run of the unchanged game; default: the baseline's two halves",
         "RUN",
     )
-    series: str = _setting(
+    series: str = setting(
         "classifier", "windows", ("windows", "joined"), "equal windows, or whole sessions joined"
     )
-    length: int = _setting("classifier", 500, count(0), "spins in a series", "SPINS")
-    features: str = _setting(
+    length: int = setting("classifier", 500, count(0), "spins in a series", "SPINS")
+    features: str = setting(
         "classifier", "kernels", ("kernels", "tsfresh"), "what computes the features"
     )
-    imputer: str = _setting(
+    imputer: str = setting(
         "classifier", "soft-impute", ("soft-impute", "fancyimpute"), "what fills missing features"
     )
-    estimator: str = _setting(
+    estimator: str = setting(
         "classifier",
         "extra-trees",
         ("extra-trees", "sklearn-extra-trees", "svm", "lstm"),
         "the base estimator",
     )
-    calibration: str = _setting(
+    calibration: str = setting(
         "classifier",
         "sigmoid",
         ("none", "histogram", "kde", "isotonic", "interpolated", "sigmoid"),
         "how scores become probabilities",
     )
-    calibration_folds: int = _setting(
+    calibration_folds: int = setting(
         "classifier", 1, count(1), "calibration folds to average over", "N"
     )
-    folds: int | None = _setting(
+    folds: int | None = setting(
         "classifier", None, count(3), "cross-validation folds; default: by series length", "N"
     )
-    sample_spins: int = _setting(
+    sample_spins: int = setting(
         "classifier", 10_000_000, count(1000), "most spins of a run that are made into series", "N"
     )
-    train_series: int = _setting(
+    train_series: int = setting(
         "classifier", 50_000, count(20), "most series that one fold trains on", "N"
     )
-    tune: bool = _setting("classifier", False, switch, "search the estimator's parameters first")
+    tune: bool = setting("classifier", False, switch, "search the estimator's parameters first")
 
-    trees: int = _setting("estimator", 200, count(1), "trees in the forest", "N")
-    max_features: str | float = _setting(
+    trees: int = setting("estimator", 200, count(1), "trees in the forest", "N")
+    max_features: str | float = setting(
         "estimator", "sqrt", _max_features, "features tried a split: sqrt, log2 or a share", "K"
     )
-    max_depth: int | None = _setting("estimator", None, count(1), "deepest level of a tree", "N")
-    min_split: int = _setting("estimator", 2, count(2), "fewest series in a node to split", "N")
-    min_leaf: int = _setting("estimator", 1, count(1), "fewest series in a leaf", "N")
-    bootstrap: bool = _setting("estimator", False, switch, "grow each tree on a resample")
-    svm_c: float = _setting("estimator", 1.0, number(0), "the SVM's penalty, C", "C")
-    svm_loss: str = _setting("estimator", "squared", ("epsilon", "squared"), "the SVM's loss")
-    lstm_layers: int = _setting("estimator", 2, count(1), "layers of the LSTM", "N")
-    lstm_units: int = _setting("estimator", 100, count(1), "units in an LSTM layer", "N")
+    max_depth: int | None = setting("estimator", None, count(1), "deepest level of a tree", "N")
+    min_split: int = setting("estimator", 2, count(2), "fewest series in a node to split", "N")
+    min_leaf: int = setting("estimator", 1, count(1), "fewest series in a leaf", "N")
+    bootstrap: bool = setting("estimator", False, switch, "grow each tree on a resample")
+    svm_c: float = setting("estimator", 1.0, number(0), "the SVM's penalty, C", "C")
+    svm_loss: str = setting("estimator", "squared", ("epsilon", "squared"), "the SVM's loss")
+    lstm_layers: int = setting("estimator", 2, count(1), "layers of the LSTM", "N")
+    lstm_units: int = setting("estimator", 100, count(1), "units in an LSTM layer", "N")
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], groups: tuple[str, ...] | None = None) -> "Settings":
@@ -185,7 +140,7 @@ class Settings:
     def updated(
         self, values: Mapping[str, Any], groups: tuple[str, ...] | None = None
     ) -> "Settings":
-        known = {setting.name: setting for setting in declared(groups)}
+        known = {field.name: field for field in declared(groups)}
         checked = {}
         for key, value in values.items():
             name = key.replace("-", "_")
@@ -198,9 +153,9 @@ class Settings:
         """The settings that bear on a result, fit for JSON."""
         plain = (type(None), bool, int, float, str, dict)
         values = {
-            setting.name: getattr(self, setting.name)
-            for setting in declared(groups)
-            if setting.metadata["group"] != "cluster"
+            field.name: getattr(self, field.name)
+            for field in declared(groups)
+            if field.metadata["group"] != "cluster"
         }
         return {
             name: value if isinstance(value, plain) else _described(value)
@@ -220,12 +175,12 @@ def declared(groups: tuple[str, ...] | None = None) -> list[Field[Any]]:
     return [f for f in fields(Settings) if groups is None or f.metadata["group"] in groups]
 
 
-def _parsed(setting: Field[Any], value: Any) -> Any:
+def _parsed(field: Field[Any], value: Any) -> Any:
     if value is None:
-        return setting.default
-    if setting.name == "estimator" and hasattr(value, "fit"):
+        return field.default
+    if field.name == "estimator" and hasattr(value, "fit"):
         return value
-    return parsed(setting.name, setting.metadata["parse"], value)
+    return parsed(field.name, field.metadata["parse"], value)
 
 
 def _described(value: Any) -> str:

@@ -13,7 +13,7 @@ from gia_dist.checks.plan import Plan
 from gia_dist.checks.tally import Tally
 from gia_dist.checks.wording import amount, percents
 from gia_dist.results.verdict import Bucket, RunFigures
-from gia_dist.runs.run import Run, Table
+from gia_dist.runs.run import PrizeTable, Run
 
 Z95 = float(ndtri(0.975))
 PLAUSIBLE_RTP = (0.6, 1.15)
@@ -86,7 +86,7 @@ def run_figures(run: Run, tally: Tally, plan: Plan, highest: float) -> RunFigure
     )
 
 
-def table_figures(run: Run, table: Table, highest: float) -> RunFigures:
+def table_figures(run: Run, table: PrizeTable, highest: float) -> RunFigures:
     mean = float(table.probability @ table.net)
     spread = math.sqrt(table.probability @ (table.net - mean) ** 2)
     hit_rate = float(table.probability[table.net > -1].sum())

@@ -15,7 +15,7 @@ from gia_dist.checks.margin import Support
 from gia_dist.checks.plan import Plan
 from gia_dist.checks.tally import Tally
 from gia_dist.results.verdict import RunFigures
-from gia_dist.runs.run import Run, Table
+from gia_dist.runs.run import PrizeTable, Run
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Tallied:
 @dataclass(frozen=True)
 class Exact:
     run: Run
-    table: Table
+    table: PrizeTable
 
     @property
     def rate(self) -> Estimate:

@@ -8,12 +8,12 @@ from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.figures import bucket_of
 from gia_dist.checks.outcomes import BUCKETS, Histogram, aligned, histogram
 from gia_dist.checks.wording import amount, frequency_moved, prize_name, rtp_effect, wins_above
-from gia_dist.runs.run import Table
+from gia_dist.runs.run import PrizeTable
 
 NAMED = 3
 
 
-def of_table(table: Table) -> Histogram:
+def of_table(table: PrizeTable) -> Histogram:
     return histogram(table.net, table.probability)
 
 
@@ -22,7 +22,7 @@ def _evidence(p_value: float, name: str, rates: Floats, paid: Floats) -> Evidenc
     return Evidence("prizes", p_value, message)
 
 
-def table_against_table(baseline: Table, candidate: Table) -> list[Evidence]:
+def table_against_table(baseline: PrizeTable, candidate: PrizeTable) -> list[Evidence]:
     """The prizes whose chances differ, by their effect on RTP."""
     # Nothing is rounded here: the smallest change in a table is a change.
     values, rates = aligned([(table.net, table.probability) for table in (baseline, candidate)])
@@ -36,7 +36,7 @@ def table_against_table(baseline: Table, candidate: Table) -> list[Evidence]:
     return found or [Evidence("prizes", 1.0, "")]
 
 
-def run_against_table(run: Histogram, table: Table, run_is_candidate: bool) -> list[Evidence]:
+def run_against_table(run: Histogram, table: PrizeTable, run_is_candidate: bool) -> list[Evidence]:
     """Exact binomial tests of each prize, bucket and tail: a table's draws are independent."""
     values, (counts, chances) = aligned([run, of_table(table)])
     spins = counts.sum()

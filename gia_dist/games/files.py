@@ -17,7 +17,7 @@ from gia_dist.games import layouts
 from gia_dist.games.csv_text import csv_text
 from gia_dist.games.playing import played
 from gia_dist.games.recipe import Recipe
-from gia_dist.runs.sources import shown
+from gia_dist.runs.sources import redact
 
 FORMATS = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet"}
 
@@ -49,7 +49,7 @@ class Piece:
 def format_of(output: str) -> str:
     suffix = posixpath.splitext(output)[1].lower()
     if suffix not in FORMATS:
-        raise SettingError(f"The output's name must end in .csv or .parquet: {shown(output)}")
+        raise SettingError(f"The output's name must end in .csv or .parquet: {redact(output)}")
     return FORMATS[suffix]
 
 
@@ -123,4 +123,4 @@ def _cannot_write(output: str, error: Exception) -> GiaError:
     if isinstance(error, ImportError) and output.startswith("s3://"):
         return missing_extra("Writing to S3", "s3")
     reason = getattr(error, "strerror", None) or error
-    return GiaError(f"Cannot write {shown(output)}: {shown(reason)}.")
+    return GiaError(f"Cannot write {redact(output)}: {redact(reason)}.")

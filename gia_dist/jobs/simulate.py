@@ -14,7 +14,7 @@ from gia_dist.games.playing import sessions_for
 from gia_dist.games.recipe import Recipe
 from gia_dist.parsers import count, parsed
 from gia_dist.results.base import FORMAT, plain
-from gia_dist.runs.sources import shown
+from gia_dist.runs.sources import redact
 from gia_dist.settings import SIMULATE, Settings
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ def simulate(
     with connect(settings, client) as engine, engine.stage("simulate"):
         totals = simulate_on(engine, recipe, spins, path, settings)
     return Simulation(
-        output=shown(path),
+        output=redact(path),
         game=game,
         fault=recipe.fault,
         size=recipe.size,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from gia_dist.errors import GiaError, missing_extra
-from gia_dist.runs.sources import shown
+from gia_dist.runs.sources import redact
 
 Location = str | os.PathLike[str]
 
@@ -30,7 +30,7 @@ class Folder:
 
     def url(self, name: str) -> str:
         """Where a file of this folder is, as the user would type it but for any password."""
-        return f"{shown(self.location).rstrip('/')}/{name}"
+        return f"{redact(self.location).rstrip('/')}/{name}"
 
     def prepare(self) -> None:
         """Make the folder, and prove that it can be written."""
@@ -74,7 +74,7 @@ class Folder:
                 raise missing_extra("An s3:// folder", "s3") from error
             reason = getattr(error, "strerror", None) or error
             message = f"Cannot {action} the folder {self.location}: {reason}."
-            raise GiaError(shown(message)) from error
+            raise GiaError(redact(message)) from error
 
 
 def _replace(path: str, data: bytes) -> None:

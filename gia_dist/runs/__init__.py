@@ -6,8 +6,8 @@ from gia_dist.lazy import on_demand
 
 if TYPE_CHECKING:
     from gia_dist.runs.opening import open_runs
-    from gia_dist.runs.pairing import paired_blocks
-    from gia_dist.runs.sampling import sampled
+    from gia_dist.runs.partition.pairing import paired_blocks
+    from gia_dist.runs.partition.sampling import sampled
     from gia_dist.runs.sources import fingerprint
 
 __all__ = ["fingerprint", "open_runs", "paired_blocks", "sampled"]
@@ -18,7 +18,7 @@ __getattr__ = on_demand(
     {
         "fingerprint": "sources",
         "open_runs": "opening",
-        "paired_blocks": "pairing",
-        "sampled": "sampling",
+        "paired_blocks": "partition.pairing",
+        "sampled": "partition.sampling",
     },
 )

@@ -1,21 +1,21 @@
 """A sentence on how a run was read."""
 
-from gia_dist.runs.faults import quoted
-from gia_dist.runs.plans import Plan
-from gia_dist.runs.steps import Scale
+from gia_dist.runs.faults import quote
+from gia_dist.runs.partition.steps import Scale
+from gia_dist.runs.plans import ReadPlan
 
 _ROLES = {"session": "session", "round": "order", "stake": "stake", "win": "gross win"}
 _ROLES |= {"net": "net result", "weight": "weight", "by": "groups"}
 
 
-def description(plan: Plan, scale: Scale, stake: float | None, form: str) -> str:
+def describe_reading(plan: ReadPlan, scale: Scale, stake: float | None, form: str) -> str:
     """`form` says what became of the rows, where they were not kept as whole sessions."""
     layout = plan.layout
     formats = " and ".join(dict.fromkeys(head.format for head in plan.heads))
     files = f"{len(plan.heads):,} files of " if len(plan.heads) > 1 else ""
     names = {**_ROLES, "net": "running balance"} if scale.is_balance else _ROLES
     columns = [
-        f"{word} {quoted(layout.columns[role])}"
+        f"{word} {quote(layout.columns[role])}"
         for role, word in names.items()
         if role in layout.columns and (role != "net" or layout.amount == "net")
     ]
@@ -25,7 +25,7 @@ def description(plan: Plan, scale: Scale, stake: float | None, form: str) -> str
     return f"{files}{formats}, {layout.name} layout: {'; '.join(filter(None, clauses))}."
 
 
-def _units(plan: Plan, scale: Scale, stake: float | None) -> str:
+def _units(plan: ReadPlan, scale: Scale, stake: float | None) -> str:
     if plan.layout.name == "stake":
         cost = f", and a round costs {stake:g}" if stake else ""
         return f"payouts in hundredths of the stake{cost}"

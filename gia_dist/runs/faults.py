@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Fault:
+class RowFault:
     problem: str  # The cause and the mend.
     rows: tuple[int, ...] = ()  # Counted from 0 within a piece, or within the run once shuffled.
     line: int | None = None  # Counted from 0 within a piece, for text that gave no row.
@@ -12,20 +12,20 @@ class Fault:
 
 
 class RowError(Exception):
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: RowFault) -> None:
         super().__init__(fault)
         self.fault = fault
 
 
 def bad_row(row: int, problem: str) -> RowError:
-    return RowError(Fault(problem, rows=(int(row),)))
+    return RowError(RowFault(problem, rows=(int(row),)))
 
 
 def bad_line(line: int, problem: str) -> RowError:
-    return RowError(Fault(problem, line=line))
+    return RowError(RowFault(problem, line=line))
 
 
-def quoted(value: object, limit: int = 80) -> str:
+def quote(value: object, limit: int = 80) -> str:
     """A user's text, shortened, and with nothing in it that a terminal would obey."""
     text = str(value)
     return repr(text if len(text) <= limit else text[:limit] + "...")

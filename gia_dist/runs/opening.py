@@ -11,25 +11,25 @@ import numpy as np
 from gia_dist.engine import Engine
 from gia_dist.errors import InputError
 from gia_dist.results.base import Reading
-from gia_dist.runs.arranging import in_order
 from gia_dist.runs.block import THESIS_STEP_SPINS
-from gia_dist.runs.description import description
-from gia_dist.runs.faults import quoted
-from gia_dist.runs.loading import Options
-from gia_dist.runs.parts import Part, Report, read_parts
-from gia_dist.runs.plans import Plan, planned
-from gia_dist.runs.questions import questions, scale_of
-from gia_dist.runs.run import Run, Table
-from gia_dist.runs.seams import blocks_of
-from gia_dist.runs.sessions import Sessions, linked
-from gia_dist.runs.steps import Scale
-from gia_dist.runs.stretches import Cutting, cutting_for
+from gia_dist.runs.description import describe_reading
+from gia_dist.runs.faults import quote
+from gia_dist.runs.partition.arranging import in_order
+from gia_dist.runs.partition.parts import Part, Report, read_parts
+from gia_dist.runs.partition.seams import blocks_of
+from gia_dist.runs.partition.sessions import Sessions, linked
+from gia_dist.runs.partition.steps import Scale
+from gia_dist.runs.partition.stretches import Cutting, cutting_for
+from gia_dist.runs.plans import ReadPlan, plan_runs
+from gia_dist.runs.run import PrizeTable, Run
+from gia_dist.runs.schema.loading import Options
+from gia_dist.runs.schema.validation import choose_scale, questions
 from gia_dist.settings import Settings
 
 
 @dataclass(frozen=True)
 class _Surveyed:
-    plan: Plan
+    plan: ReadPlan
     reports: list[Report]  # Of the pieces with rows, as they were read.
     parts: list[Part]  # In order.
     sessions: Sessions
@@ -54,7 +54,7 @@ def open_runs(engine: Engine, sources: Sequence[Any], settings: Settings) -> lis
     options = Options(
         settings.stake, settings.na_is_loss, settings.ids == "per-file", settings.block_spins
     )
-    plans = planned(engine, sources, settings)
+    plans = plan_runs(engine, sources, settings)
     read_parts(engine, [plan.files for plan in plans], options)
     runs = [_surveyed(engine, plan, options, settings) for plan in plans]
     samples = [run for run in runs if not run.is_table] or runs
@@ -66,7 +66,7 @@ def open_runs(engine: Engine, sources: Sequence[Any], settings: Settings) -> lis
     ]
 
 
-def _surveyed(engine: Engine, plan: Plan, options: Options, settings: Settings) -> _Surveyed:
+def _surveyed(engine: Engine, plan: ReadPlan, options: Options, settings: Settings) -> _Surveyed:
     parts = [part for file in plan.files for part in file]
     counts: Counter[str] = Counter()
     for part in parts:
@@ -78,10 +78,10 @@ def _surveyed(engine: Engine, plan: Plan, options: Options, settings: Settings) 
     if len(kinds := {str(report.kind) for report in reports}) > 1:
         raise InputError(
             f"{plan.source} mixes {' and '.join(sorted(kinds))} in column "
-            f"{quoted(plan.layout.columns['round'])}. Write it in one way."
+            f"{quote(plan.layout.columns['round'])}. Write it in one way."
         )
     parts = in_order(engine, parts, options, settings)
-    scale = scale_of(plan.layout, counts, settings.stake)
+    scale = choose_scale(plan.layout, counts, settings.stake)
     sessions = linked([part.survey for part in parts], scale.is_balance)
     _require_steps(plan, sessions)
     # Without its parts, the plan does not hold on to rows that a shuffle has copied.
@@ -89,16 +89,16 @@ def _surveyed(engine: Engine, plan: Plan, options: Options, settings: Settings) 
     return _Surveyed(plan, reports, parts, sessions, counts, scale)
 
 
-def _require_steps(plan: Plan, sessions: Sessions) -> None:
+def _require_steps(plan: ReadPlan, sessions: Sessions) -> None:
     columns = plan.layout.columns
     if plan.layout.name == "thesis" and sessions.steps < sessions.rows / 2:
         raise InputError(
-            f"{plan.source}: column {quoted(columns['round'])} must count each session's points "
+            f"{plan.source}: column {quote(columns['round'])} must count each session's points "
             "1, 2, 3..., but most rows follow a gap. Number them so."
         )
     if not sessions.steps:
         raise InputError(
-            f"{plan.source} has no spins: every stake in column {quoted(columns['stake'])} is 0. "
+            f"{plan.source} has no spins: every stake in column {quote(columns['stake'])} is 0. "
             "Name the right column with --column stake=NAME."
         )
 
@@ -122,6 +122,8 @@ def _sample(
         sessions=sessions if run.has_sessions else None,
         units=units,
         in_stakes=run.scale.in_stakes,
+        has_odds=run.plan.layout.name != "stake" or "weight" in run.plan.layout.columns,
+        is_whole_game="weight" in run.plan.layout.columns,
     )
 
 
@@ -130,9 +132,11 @@ def _exact(run: _Surveyed, settings: Settings) -> Run:
     for report in run.reports:
         weights.update(report.weights)
     payout, weight = np.array(sorted((+weights).items())).T
-    table = Table((payout - run.scale.stake) / run.scale.stake, weight / weight.sum())
+    chance = weight / weight.sum()
+    table = PrizeTable((payout - run.scale.stake) / run.scale.stake, chance, chance, chance, None)
     form = f"{run.sessions.rows:,} weighted outcomes, so an exact distribution"
-    return Run(_reading(run, settings, form), [], 0, 1, None, 0, in_stakes=True, table=table)
+    reading = _reading(run, settings, form)
+    return Run(reading, [], 0, 1, None, 0, in_stakes=True, tables={"": table}, is_whole_game=True)
 
 
 def _reading(run: _Surveyed, settings: Settings, form: str) -> Reading:
@@ -140,5 +144,5 @@ def _reading(run: _Surveyed, settings: Settings, form: str) -> Reading:
     notes = [*plan.notes, *questions(plan.layout, run.counts, run.sessions)]
     if settings.stake and "stake" in plan.layout.columns:
         notes.append("--stake was not used, as the run has its own stakes.")
-    sentence = description(plan, run.scale, settings.stake, form)
+    sentence = describe_reading(plan, run.scale, settings.stake, form)
     return Reading(plan.source, plan.layout.name, sentence, plan.fingerprint, notes)

@@ -8,13 +8,13 @@ from typing import Any
 
 from gia_dist.engine import Engine
 from gia_dist.errors import InputError
-from gia_dist.runs.faults import quoted
-from gia_dist.runs.formats.detection import file_pieces
-from gia_dist.runs.formats.frames import frame_pieces
-from gia_dist.runs.formats.piece import Piece
-from gia_dist.runs.layouts import Layout, plain
-from gia_dist.runs.parts import BUNDLE, Part
-from gia_dist.runs.sources import Listing, is_path, listing, shown
+from gia_dist.runs.faults import quote
+from gia_dist.runs.formats.detection import plan_file
+from gia_dist.runs.formats.frames import plan_frame
+from gia_dist.runs.formats.piece import SourcePiece
+from gia_dist.runs.partition.parts import BUNDLE, Part
+from gia_dist.runs.schema.layouts import Layout, normalise_name
+from gia_dist.runs.sources import Listing, is_path, list_files, redact
 from gia_dist.settings import Settings
 
 # The client looks into so many files itself; the workers share out any more.
@@ -22,11 +22,11 @@ FEW_FILES = 8
 
 
 @dataclass(frozen=True)
-class Plan:
+class ReadPlan:
     source: str
     fingerprint: str | None
     files: list[list[Part]]
-    heads: list[Piece]  # The first piece of each file.
+    heads: list[SourcePiece]  # The first piece of each file.
     notes: list[str]
 
     @property
@@ -34,8 +34,8 @@ class Plan:
         return self.heads[0].layout
 
 
-def planned(engine: Engine, sources: Sequence[Any], settings: Settings) -> list[Plan]:
-    listings = [listing(source) if is_path(source) else None for source in sources]
+def plan_runs(engine: Engine, sources: Sequence[Any], settings: Settings) -> list[ReadPlan]:
+    listings = [list_files(source) if is_path(source) else None for source in sources]
     for (a, a_files), (b, b_files) in combinations(zip(sources, listings, strict=True), 2):
         if a_files and b_files:
             _require_other_files(a_files, b_files)
@@ -64,17 +64,17 @@ def _require_other_files(a: Listing, b: Listing) -> None:
             )
 
 
-def _of_frame(frame: Any, settings: Settings) -> Plan:
-    pieces, data = frame_pieces(frame, settings)
+def _of_frame(frame: Any, settings: Settings) -> ReadPlan:
+    pieces, data = plan_frame(frame, settings)
     parts = [Part(piece, partition) for piece, partition in zip(pieces, data, strict=True)]
-    return Plan(pieces[0].name, None, [parts], pieces[:1], [])
+    return ReadPlan(pieces[0].name, None, [parts], pieces[:1], [])
 
 
-def _of_files(engine: Engine, source: Any, found: Listing, settings: Settings) -> Plan:
+def _of_files(engine: Engine, source: Any, found: Listing, settings: Settings) -> ReadPlan:
     # The other settings may hold a frame or an estimator, which no task should carry.
     names = ("layout", "column", "by", "block_spins")
     reading = Settings(**{name: getattr(settings, name) for name in names})
-    looks = [partial(file_pieces, file, index, reading) for index, file in enumerate(found.files)]
+    looks = [partial(plan_file, file, index, reading) for index, file in enumerate(found.files)]
     if len(looks) <= FEW_FILES:
         files = [look() for look in looks]
     else:
@@ -89,21 +89,21 @@ def _of_files(engine: Engine, source: Any, found: Listing, settings: Settings) -
         notes[2:] = [f"Lines above the table were skipped in {len(notes) - 2:,} more files."]
     if found.ignored:
         others = f", and {len(found.ignored) - 1:,} more" if len(found.ignored) > 1 else ""
-        notes.append(f"Did not read {quoted(found.ignored[0])}{others}.")
+        notes.append(f"Did not read {quote(found.ignored[0])}{others}.")
     parts = [[Part(piece) for piece in pieces] for pieces in files]
-    return Plan(shown(source), found.fingerprint, parts, heads, notes)
+    return ReadPlan(redact(source), found.fingerprint, parts, heads, notes)
 
 
-def _each(looks: Sequence[Callable[[], list[Piece]]]) -> list[list[Piece]]:
+def _each(looks: Sequence[Callable[[], list[SourcePiece]]]) -> list[list[SourcePiece]]:
     return [look() for look in looks]
 
 
-def _require_alike(a: Piece, b: Piece) -> None:
-    def columns(piece: Piece) -> dict[str, str]:
-        return {role: plain(name) for role, name in piece.layout.columns.items()}
+def _require_alike(a: SourcePiece, b: SourcePiece) -> None:
+    def columns(piece: SourcePiece) -> dict[str, str]:
+        return {role: normalise_name(name) for role, name in piece.layout.columns.items()}
 
-    def listed(piece: Piece) -> str:
-        return f"{piece.name} has {', '.join(map(quoted, piece.columns))}"
+    def listed(piece: SourcePiece) -> str:
+        return f"{piece.name} has {', '.join(map(quote, piece.columns))}"
 
     if a.layout.name != b.layout.name or columns(a) != columns(b):
         raise InputError(

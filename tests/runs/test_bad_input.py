@@ -8,7 +8,7 @@ from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
 from gia_dist.runs import open_runs
 from gia_dist.runs.formats.text import MAX_LINE_BYTES
-from gia_dist.runs.layouts import MAX_COLUMNS
+from gia_dist.runs.schema.layouts import MAX_COLUMNS
 from gia_dist.settings import Settings
 from tests.runs.logs import read, rounds_log, saved, thesis_log, write
 

@@ -7,9 +7,9 @@ import pytest
 from gia_dist.arrays import offsets_of
 from gia_dist.engine import InlineEngine, connect
 from gia_dist.engine.tasks import joined_tasks
-from gia_dist.runs import arranging, exchange, stretches
-from gia_dist.runs.ids import spans_of
-from gia_dist.runs.ordering import Course
+from gia_dist.runs.partition import arranging, exchange, stretches
+from gia_dist.runs.schema.ids import find_spans
+from gia_dist.runs.schema.ordering import OrderCounts
 from gia_dist.settings import Settings
 from tests.processes import Cluster, wait_until
 from tests.runs.logs import (
@@ -142,15 +142,15 @@ def test_many_small_files_share_tasks_and_give_the_same_units(kind, memory, tmp_
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_course_of_an_order_is_counted_within_fragments(seed):
+def test_the_count_rank_an_order_is_counted_within_fragments(seed):
     random = np.random.default_rng(seed)
     offsets = offsets_of(random.integers(1, random.choice([2, 5, 60]), 600))
     order = random.integers(-1, 3, offsets[-1]).cumsum()
     steps = np.delete(np.diff(order), offsets[1:-1] - 1)
-    course = Course.of(order, offsets)
+    course = OrderCounts.of(order, offsets)
     assert (course.falls, course.ties, course.leaps) == tuple(
         map(sum, (steps < 0, steps == 0, steps > 1))
     )
 
     ids = np.repeat(np.arange(600) % 7, np.diff(offsets))
-    assert spans_of(pa.chunked_array([ids]), "id")[2].tolist() == offsets.tolist()
+    assert find_spans(pa.chunked_array([ids]), "id")[2].tolist() == offsets.tolist()

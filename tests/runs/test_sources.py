@@ -11,7 +11,7 @@ from moto.server import ThreadedMotoServer
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
 from gia_dist.runs import fingerprint, open_runs
-from gia_dist.runs.sources import shown
+from gia_dist.runs.sources import redact
 from gia_dist.settings import Settings
 from tests.runs.logs import contents, read, rounds_log, saved, sessions_of, write
 
@@ -176,4 +176,4 @@ def test_s3(bucket, engine, tmp_path):
     ],
 )
 def test_credentials_are_never_shown(url):
-    assert shown(f"403 at '{url}'") == "403 at 'https://host/run.csv'"
+    assert redact(f"403 at '{url}'") == "403 at 'https://host/run.csv'"

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from gia_dist.engine import InlineEngine
-from gia_dist.runs import open_runs, paired_blocks, pairing, sampled
+from gia_dist.runs import open_runs, paired_blocks, sampled
 from gia_dist.runs.block import Block
+from gia_dist.runs.partition import pairing
 from gia_dist.settings import Settings
 from tests.runs.logs import contents, read, rounds_log, write
 

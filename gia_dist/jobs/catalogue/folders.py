@@ -9,7 +9,7 @@ import fsspec
 
 from gia_dist.errors import InputError
 from gia_dist.jobs.catalogue.manifest import Entry
-from gia_dist.runs.sources import SUFFIXES, shown
+from gia_dist.runs.sources import SUFFIXES, redact
 from gia_dist.settings import VERIFY, Settings
 
 
@@ -20,7 +20,7 @@ def paired_folders(
     shared = Settings.parse(overrides, VERIFY)
     before, after = _runs(baselines), _runs(candidates)
     if before == after:
-        raise InputError(f"Both folders are {shown(baselines)}; give two different ones.")
+        raise InputError(f"Both folders are {redact(baselines)}; give two different ones.")
     # sevens.csv pairs with sevens.parquet, unless one folder has both.
     stems = [Counter(stem for stem, _ in runs.values()) for runs in (before, after)]
     ambiguous = {stem for counts in stems for stem, count in counts.items() if count > 1}
@@ -45,14 +45,14 @@ def _runs(folder: str) -> dict[str, tuple[str, str]]:
         stems = {path: _stem(path) or (files.isdir(path) and _name(path)) for path in paths}
     # Each object store's client has exceptions of its own.
     except Exception as error:
-        raise InputError(f"Cannot list the folder {shown(folder)}: {shown(error)}.") from error
+        raise InputError(f"Cannot list the folder {redact(folder)}: {redact(error)}.") from error
     runs = {
         _name(path): (stem, f"{folder.rstrip('/')}/{_name(path)}" if "://" in folder else path)
         for path, stem in stems.items()
         if stem and not stem.startswith((".", "_"))
     }
     if not runs:
-        raise InputError(f"The folder {shown(folder)} has no runs.")
+        raise InputError(f"The folder {redact(folder)} has no runs.")
     return runs
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import fsspec
 
 from gia_dist.errors import GiaError, InputError, SettingError
-from gia_dist.runs.sources import shown
+from gia_dist.runs.sources import redact
 from gia_dist.settings import VERIFY, Settings, declared
 
 RUNS = ("baseline", "candidate")
@@ -75,7 +75,7 @@ def _tables(path: str) -> dict[str, Any]:
     except Exception as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(
-            f"Cannot read {shown(path)} as a TOML manifest: {shown(reason)}."
+            f"Cannot read {redact(path)} as a TOML manifest: {redact(reason)}."
         ) from error
 
 
@@ -119,4 +119,4 @@ def _listed(path: str, problems: list[str]) -> str:
     lines = problems[:MOST_PROBLEMS]
     if len(problems) > MOST_PROBLEMS:
         lines.append(f"... and {len(problems) - MOST_PROBLEMS} more.")
-    return "\n  ".join([f"The manifest {shown(path)} cannot be used, so nothing was run:", *lines])
+    return "\n  ".join([f"The manifest {redact(path)} cannot be used, so nothing was run:", *lines])

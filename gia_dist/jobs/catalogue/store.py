@@ -12,7 +12,7 @@ from gia_dist.jobs.catalogue.manifest import Entry
 from gia_dist.report import PAGE, RESULT, Folder
 from gia_dist.results.base import Verdict
 from gia_dist.results.catalogue import Game
-from gia_dist.runs.sources import fingerprint, listing, shown
+from gia_dist.runs.sources import fingerprint, list_files, redact
 from gia_dist.settings import VERIFY
 from gia_dist.version import __version__
 
@@ -55,7 +55,7 @@ class Outcome:
 
 def failure(error: Exception) -> Outcome:
     unexpected = "" if isinstance(error, GiaError) else f"Unexpected {type(error).__name__}: "
-    return Outcome(Game(verdict="error", message=f"{unexpected}{shown(error)}"))
+    return Outcome(Game(verdict="error", message=f"{unexpected}{redact(error)}"))
 
 
 def pending(entry: Entry) -> Pending:
@@ -64,7 +64,7 @@ def pending(entry: Entry) -> Pending:
     for role, source in runs.items():
         if source is None:
             raise InputError(f"The folder of {role}s has no run of this name.")
-    listings = {role: listing(source) for role, source in runs.items()}
+    listings = {role: list_files(source) for role, source in runs.items()}
     size = sum(files.size for files in listings.values())
     prints = {role: files.fingerprint for role, files in listings.items()}
     if (control := entry.settings.control) is not None:
@@ -73,7 +73,7 @@ def pending(entry: Entry) -> Pending:
     if None in prints.values() or not isinstance(entry.settings.estimator, str):
         return Pending(entry, size, None)
     settings = replace(entry.settings, control=None).to_dict(VERIFY)
-    inputs = {role: {"source": shown(runs[role]), "fingerprint": prints[role]} for role in runs}
+    inputs = {role: {"source": redact(runs[role]), "fingerprint": prints[role]} for role in runs}
     return Pending(entry, size, {"version": __version__, "inputs": inputs, "settings": settings})
 
 

@@ -10,18 +10,18 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from gia_dist.runs.faults import bad_line, quoted
-from gia_dist.runs.formats.piece import Cells
+from gia_dist.runs.faults import bad_line, quote
+from gia_dist.runs.formats.piece import RawColumns
 from gia_dist.runs.formats.streams import Stream
 from gia_dist.runs.formats.text import (
     MAX_LINE_BYTES,
     TextPiece,
-    as_utf8,
-    decoded,
+    decode,
+    normalise_newlines,
     require_short_lines,
-    with_line_feeds,
+    to_utf8,
 )
-from gia_dist.runs.numerals import Notation
+from gia_dist.runs.schema.numerals import Notation
 
 _TOTAL = re.compile(
     rb'(?i)[\s,;|"]*(grand )?(totals?|sum|summe|gesamt|average|mean)\b[ :"]*[,;\t|]'
@@ -35,17 +35,17 @@ class DelimitedPiece(TextPiece):
     types: dict[str, pa.DataType]  # What the first rows suggest.
     notation: Notation
 
-    def parse(self, data: bytes) -> Cells:
-        data = as_utf8(data)
+    def parse(self, data: bytes) -> RawColumns:
+        data = to_utf8(data)
         self._require_complete(data)
         try:
-            return Cells(self._table(data, self.types), self.notation)
+            return RawColumns(self._table(data, self.types), self.notation)
         except pa.ArrowInvalid:
             # Some cell is not a plain number. As text, it can be tidied or named in a message.
             return self.parse_as_text(data)
 
-    def parse_as_text(self, data: bytes) -> Cells:
-        data = with_line_feeds(data)
+    def parse_as_text(self, data: bytes) -> RawColumns:
+        data = normalise_newlines(data)
         require_short_lines(data)
         ended = data if data.endswith(b"\n") or not data else data + b"\n"
         filled, empty = re.subn(rb"\n" + self._blank + rb"(?=\n)", b"", b"\n" + ended)
@@ -61,10 +61,10 @@ class DelimitedPiece(TextPiece):
             if not ragged:
                 raise
             raise self._ragged(data, ragged[0]) from None
-        return Cells(table, self.notation, empty)
+        return RawColumns(table, self.notation, empty)
 
     def records(self, data: bytes) -> Iterator[int]:
-        data = with_line_feeds(data)
+        data = normalise_newlines(data)
         joined = self._quoted_field.sub(lambda field: field[0].replace(b"\n", b"\r"), data)
         blank, line = re.compile(self._blank), 0
         for record in joined.split(b"\n"):
@@ -72,7 +72,7 @@ class DelimitedPiece(TextPiece):
                 yield line
             line += 1 + record.count(b"\r")
 
-    def completed(self, data: bytes, stream: Stream) -> bytes:
+    def complete_record(self, data: bytes, stream: Stream) -> bytes:
         opening = self._open_quote(data)
         if opening is None:
             return data
@@ -115,7 +115,7 @@ class DelimitedPiece(TextPiece):
         if self.is_last and _TOTAL.match(ending, last):
             raise bad_line(
                 data.count(self.newline, 0, len(data) - len(ending) + last),
-                f"{quoted(decoded(ending[last:]).strip())} is a total, not a spin. Remove it.",
+                f"{quote(decode(ending[last:]).strip())} is a total, not a spin. Remove it.",
             )
 
     def _table(self, data: bytes, types: dict[str, pa.DataType], on_ragged: Any = None) -> pa.Table:
@@ -150,5 +150,5 @@ class DelimitedPiece(TextPiece):
         return bad_line(
             next(islice(self.records(data), row.number - 1, None)),
             f"expected {row.expected_columns} cells but found {row.actual_columns} in "
-            f"{quoted(row.text)}. {cause}.",
+            f"{quote(row.text)}. {cause}.",
         )

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from gia_dist.errors import InputError
-from gia_dist.runs.formats.header import first_delimited_piece
-from gia_dist.runs.formats.jsonlines import first_json_piece
-from gia_dist.runs.formats.parquet import parquet_pieces
-from gia_dist.runs.formats.piece import Piece
-from gia_dist.runs.formats.streams import Stream, compression_of, opened
-from gia_dist.runs.formats.text import MAX_LINE_BYTES, TOO_LONG, Head, newline_of
-from gia_dist.runs.sources import File, reading
+from gia_dist.runs.formats.header import plan_delimited
+from gia_dist.runs.formats.jsonlines import plan_json
+from gia_dist.runs.formats.parquet import plan_parquet
+from gia_dist.runs.formats.piece import SourcePiece
+from gia_dist.runs.formats.streams import Stream, detect_compression, open_file
+from gia_dist.runs.formats.text import MAX_LINE_BYTES, TOO_LONG, Head, detect_newline
+from gia_dist.runs.sources import File, explain_errors
 from gia_dist.settings import Settings
 
 HEAD_BYTES = 1 << 16
@@ -23,27 +23,25 @@ _FOREIGN = {
 }
 
 
-def file_pieces(file: File, number: int, settings: Settings) -> list[Piece]:
-    with reading(file.name), opened(file) as source:
+def plan_file(file: File, number: int, settings: Settings) -> list[SourcePiece]:
+    with explain_errors(file.name), open_file(file) as source:
         magic = source.read(4)
     if magic == b"PAR1":
-        pieces = parquet_pieces(file, settings)
+        pieces = plan_parquet(file, settings)
     else:
-        head = _head(file, compression_of(magic))
+        head = _head(file, detect_compression(magic))
         is_json = _is_json(head)
-        first = (
-            first_json_piece(head, settings) if is_json else first_delimited_piece(head, settings)
-        )
+        first = plan_json(head, settings) if is_json else plan_delimited(head, settings)
         pieces = first.split(head, settings.block_spins)
     return [replace(piece, file_number=number) for piece in pieces]
 
 
 def _head(file: File, compression: str | None) -> Head:
-    with reading(file.name):
+    with explain_errors(file.name):
         stream = Stream(file, compression)
         data = stream.read(HEAD_BYTES)
         _require_text(data, file.name)
-        data += (rest := stream.read_through(newline_of(data), MAX_LINE_BYTES))
+        data += (rest := stream.read_through(detect_newline(data), MAX_LINE_BYTES))
         head = Head(file, compression, data, stream.has_ended())
         stream.close()
     if len(rest) > MAX_LINE_BYTES:

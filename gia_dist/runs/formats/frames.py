@@ -7,26 +7,26 @@ from typing import Any
 import pyarrow as pa
 
 from gia_dist.errors import InputError
-from gia_dist.runs.faults import Fault
-from gia_dist.runs.formats.piece import Cells, Piece
-from gia_dist.runs.layouts import layout_of
+from gia_dist.runs.faults import RowFault
+from gia_dist.runs.formats.piece import RawColumns, SourcePiece
+from gia_dist.runs.schema.layouts import detect_layout
 from gia_dist.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
-class FramePiece(Piece):
+class FramePiece(SourcePiece):
     first_row: int = 0
     partition: int | None = None  # Of a Dask frame, whose rows cannot be counted beforehand.
 
-    def fetch(self, data: Any) -> tuple[Piece, Callable[[], Cells]]:
-        return self, lambda: Cells(_table(data, self.columns))
+    def fetch(self, data: Any) -> tuple[SourcePiece, Callable[[], RawColumns]]:
+        return self, lambda: RawColumns(_table(data, self.columns))
 
-    def place(self, fault: Fault) -> str:
+    def locate(self, fault: RowFault) -> str:
         within = "" if self.partition is None else f" of partition {self.partition}"
         return f"position {self.first_row + fault.rows[0]}{within}"
 
 
-def frame_pieces(frame: Any, settings: Settings) -> tuple[list[Piece], list[Any]]:
+def plan_frame(frame: Any, settings: Settings) -> tuple[list[SourcePiece], list[Any]]:
     """The pieces, and the data of each: a pandas frame, or a Delayed that gives one."""
     if not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
         raise InputError(
@@ -38,7 +38,7 @@ def frame_pieces(frame: Any, settings: Settings) -> tuple[list[Piece], list[Any]
     if any(level is not None and level not in frame.columns for level in levels):
         frame = frame.reset_index()
     labels = {str(label): label for label in frame.columns}
-    layout = layout_of([str(label) for label in frame.columns], name, settings)
+    layout = detect_layout([str(label) for label in frame.columns], name, settings)
     frame = frame[[labels[column] for column in dict.fromkeys(layout.columns.values())]]
     shared: dict[str, Any] = {"name": name, "format": name[2:], "layout": layout}
     size = settings.block_spins

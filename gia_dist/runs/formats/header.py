@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from gia_dist.runs.faults import RowError, quoted
+from gia_dist.runs.faults import RowError, quote
 from gia_dist.runs.formats.delimited import DelimitedPiece
-from gia_dist.runs.formats.text import Head, as_utf8, decoded
-from gia_dist.runs.layouts import STAKE_COLUMNS, known_names, layout_of, plain
-from gia_dist.runs.numerals import Notation, decimal_mark
+from gia_dist.runs.formats.text import Head, decode, to_utf8
+from gia_dist.runs.schema.layouts import STAKE_COLUMNS, detect_layout, known_names, normalise_name
+from gia_dist.runs.schema.numerals import Notation, detect_decimal_mark
 from gia_dist.settings import Settings
 
 HEADER_LINES = 50
@@ -40,15 +40,15 @@ class _Line:
         return sum(bool(_NUMBER.fullmatch(cell)) for cell in self.cells)
 
 
-def first_delimited_piece(head: Head, settings: Settings) -> DelimitedPiece:
+def plan_delimited(head: Head, settings: Settings) -> DelimitedPiece:
     lines = list(_lines(head))
     line, has_names = _first_line(lines, settings)
     names = [cell.strip().strip('"') for cell in line.cells]
     if not has_names:
         names = [*STAKE_COLUMNS, *[""] * (len(names) - len(STAKE_COLUMNS))]
     start = line.stop if has_names else line.start
-    seen = f"Its {'header' if line.number else 'first line'} is {quoted(line.text, 200)}."
-    layout = layout_of(names, head.file.name, settings, seen)
+    seen = f"Its {'header' if line.number else 'first line'} is {quote(line.text, 200)}."
+    layout = detect_layout(names, head.file.name, settings, seen)
     piece = DelimitedPiece(
         name=head.file.name,
         format=head.format(DELIMITERS[line.delimiter]),
@@ -74,7 +74,7 @@ def _lines(head: Head) -> Iterator[_Line]:
     """Each line that could be the header, under each delimiter that could be the file's."""
     start = head.start
     for number, raw in enumerate(head.data[start:].splitlines(keepends=True)[:HEADER_LINES]):
-        text = decoded(raw).rstrip("\r\n")
+        text = decode(raw).rstrip("\r\n")
         for delimiter in [mark for mark in DELIMITERS if mark in text] or [","]:
             try:
                 cells = next(csv.reader([text], delimiter=delimiter), [])
@@ -92,7 +92,7 @@ def _first_line(lines: list[_Line], settings: Settings) -> tuple[_Line, bool]:
     def likeness(line: _Line) -> tuple[int, int, int]:
         # Of equals, the last above the data: one below it is a repeat, and a fault.
         place = line.number if line.number < data else -line.number
-        return len(known.intersection(map(plain, line.cells))), len(line.filled), place
+        return len(known.intersection(map(normalise_name, line.cells))), len(line.filled), place
 
     words = [line for line in lines if line.filled and not line.numbers]
     # Export details may hold numbers and still stand above the header.
@@ -125,20 +125,20 @@ def _is_data(line: _Line) -> bool:
 
 
 def _skipped(lines: list[_Line], head: Head) -> Iterator[str]:
-    texts = list({line.number: line.text for line in lines if plain(line.text)}.values())
+    texts = list({line.number: line.text for line in lines if normalise_name(line.text)}.values())
     if texts:
         count = "1 line" if len(texts) == 1 else f"{len(texts)} lines"
-        yield f"Skipped {count} above the table in {head.file.name}, from {quoted(texts[0])}."
+        yield f"Skipped {count} above the table in {head.file.name}, from {quote(texts[0])}."
 
 
 def _typed(piece: DelimitedPiece, sample: bytes) -> DelimitedPiece:
     """The piece, with the types that let Arrow convert its numbers as it parses."""
-    sample = as_utf8(sample[: sample.rfind(piece.newline) + 1])
+    sample = to_utf8(sample[: sample.rfind(piece.newline) + 1])
     table = piece.parse_as_text(sample).table
     columns = piece.layout.columns
     amounts = [name for role, name in columns.items() if role in ("stake", "win", "net", "weight")]
     cells = pa.chunked_array([c for name in amounts for c in table[name].chunks], pa.string())
-    notation = replace(piece.notation, decimal=decimal_mark(cells))
+    notation = replace(piece.notation, decimal=detect_decimal_mark(cells))
     # Until a decimal mark is seen, Arrow must not take 1.000 for one.
     in_doubt = notation.doubt_points and notation.decimal is None
     types = dict.fromkeys(amounts, pa.int64() if in_doubt else pa.float64())

@@ -11,18 +11,18 @@ import pyarrow as pa
 from pyarrow import json as arrow_json
 
 from gia_dist.errors import InputError
-from gia_dist.runs.faults import RowError, bad_line, quoted
-from gia_dist.runs.formats.piece import Cells
+from gia_dist.runs.faults import RowError, bad_line, quote
+from gia_dist.runs.formats.piece import RawColumns
 from gia_dist.runs.formats.text import (
     Head,
     TextPiece,
-    as_utf8,
-    decoded,
+    decode,
+    normalise_newlines,
     require_short_lines,
-    with_line_feeds,
+    to_utf8,
 )
-from gia_dist.runs.layouts import layout_of
-from gia_dist.runs.numerals import Notation
+from gia_dist.runs.schema.layouts import detect_layout
+from gia_dist.runs.schema.numerals import Notation
 from gia_dist.settings import Settings
 
 SAMPLE_RECORDS = 50
@@ -32,14 +32,14 @@ SAMPLE_RECORDS = 50
 class JsonPiece(TextPiece):
     schema: pa.Schema  # What the first records suggest.
 
-    def parse(self, data: bytes) -> Cells:
-        data = as_utf8(data)
+    def parse(self, data: bytes) -> RawColumns:
+        data = to_utf8(data)
         # Arrow takes a line of `null` for an empty record, and is not safe on one that comes first.
         if data.lstrip().startswith(b"{"):
             with suppress(pa.ArrowInvalid):
-                return Cells(self._table(data))
+                return RawColumns(self._table(data))
         # A value is of another type, or a line is broken. Python's parser can say which.
-        return Cells(self._text_table(with_line_feeds(data)), Notation())
+        return RawColumns(self._text_table(normalise_newlines(data)), Notation())
 
     def records(self, data: bytes) -> Iterator[int]:
         return (number for number, line in enumerate(data.splitlines()) if line.strip())
@@ -61,7 +61,7 @@ class JsonPiece(TextPiece):
         return pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})
 
 
-def first_json_piece(head: Head, settings: Settings) -> JsonPiece:
+def plan_json(head: Head, settings: Settings) -> JsonPiece:
     records = []
     try:
         for record in islice(_objects(head.data[head.start :]), SAMPLE_RECORDS):
@@ -70,7 +70,7 @@ def first_json_piece(head: Head, settings: Settings) -> JsonPiece:
         line = (error.fault.line or 0) + 1
         raise InputError(f"{head.file.name}, line {line}: {error.fault.problem}") from None
     names = list(dict.fromkeys(name for record in records for name in record))
-    layout = layout_of(names, head.file.name, settings)
+    layout = detect_layout(names, head.file.name, settings)
     types = {
         name: _type(role, [record.get(name) for record in records])
         for role, name in layout.columns.items()
@@ -93,13 +93,13 @@ def _objects(data: bytes) -> Iterator[dict[str, Any]]:
         if not line.strip():
             continue
         try:
-            record = json.loads(decoded(line))
+            record = json.loads(decode(line))
         except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
             raise bad_line(
                 number,
-                f"{quoted(decoded(line))} is not a whole JSON object. Write one object a line "
+                f"{quote(decode(line))} is not a whole JSON object. Write one object a line "
                 "(JSON Lines), or copy a cut-off file again.",
             )
         yield record

@@ -8,13 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from gia_dist.runs.faults import Fault
-from gia_dist.runs.layouts import Layout
-from gia_dist.runs.numerals import Notation
+from gia_dist.runs.faults import RowFault
+from gia_dist.runs.schema.layouts import Layout
+from gia_dist.runs.schema.numerals import Notation
 
 
 @dataclass(frozen=True)
-class Cells:
+class RawColumns:
     """The layout's columns as the format holds them, under their own names."""
 
     table: pa.Table
@@ -23,7 +23,7 @@ class Cells:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Piece(ABC):
+class SourcePiece(ABC):
     name: str  # Of the file or frame.
     format: str
     layout: Layout
@@ -41,19 +41,19 @@ class Piece(ABC):
         return False
 
     @abstractmethod
-    def fetch(self, data: Any) -> tuple["Piece", Callable[[], Cells]]:
+    def fetch(self, data: Any) -> tuple["SourcePiece", Callable[[], RawColumns]]:
         """The piece with its true bounds, and what parses it. `data` is a frame's partition."""
 
     @abstractmethod
-    def place(self, fault: Fault) -> str:
+    def locate(self, fault: RowFault) -> str:
         """Where a user finds the fault's first row, or its line."""
 
-    def followed_by(self, planned: "Piece | None") -> "Piece | None":
+    def next_piece(self, planned: "SourcePiece | None") -> "SourcePiece | None":
         """The next piece of the file, now that this one's bounds are known."""
         return planned
 
 
-def batched(sizes: Sequence[float], rows: float) -> list[range]:
+def batch_sizes(sizes: Sequence[float], rows: float) -> list[range]:
     """Runs of consecutive sizes, each adding up to as near so many rows as it can."""
     starts, held = [0], 0.0
     for index, size in enumerate(sizes):

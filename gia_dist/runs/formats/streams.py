@@ -22,20 +22,20 @@ _parked: list[tuple[tuple[str, str], "Stream"]] = []
 _lock = threading.Lock()
 
 
-def opened(file: File) -> Any:
+def open_file(file: File) -> Any:
     if file.is_local:
         return pa.OSFile(file.path)
     file.system.invalidate_cache(file.path)
     return file.system.open(file.path, "rb", block_size=CHUNK_BYTES)
 
 
-def compression_of(first_bytes: bytes) -> str | None:
+def detect_compression(first_bytes: bytes) -> str | None:
     return next((name for magic, name in _MAGIC.items() if first_bytes.startswith(magic)), None)
 
 
 class Stream:
     def __init__(self, file: File, compression: str | None) -> None:
-        raw = opened(file)
+        raw = open_file(file)
         self._reader = io.BufferedReader(
             pa.CompressedInputStream(raw, compression) if compression else raw, BUFFER_BYTES
         )
@@ -71,7 +71,7 @@ class Stream:
 
 
 @contextmanager
-def stream_at(file: File, compression: str | None, offset: int) -> Iterator[Stream]:
+def open_stream(file: File, compression: str | None, offset: int) -> Iterator[Stream]:
     key = (file.path, file.version)
     stream = _unpark(key, offset) or Stream(file, compression)
     stream.skip_to(offset)

@@ -10,10 +10,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from gia_dist.runs.faults import Fault, bad_line
-from gia_dist.runs.formats.piece import Cells, Piece
-from gia_dist.runs.formats.streams import CHUNK_BYTES, Stream, stream_at
-from gia_dist.runs.sources import File, reading
+from gia_dist.runs.faults import RowFault, bad_line
+from gia_dist.runs.formats.piece import RawColumns, SourcePiece
+from gia_dist.runs.formats.streams import CHUNK_BYTES, Stream, open_stream
+from gia_dist.runs.sources import File, explain_errors
 
 MAX_LINE_BYTES = 16_000_000
 MAX_PIECE_BYTES = 64_000_000
@@ -36,14 +36,14 @@ class Head:
 
     @property
     def newline(self) -> bytes:
-        return newline_of(self.data)
+        return detect_newline(self.data)
 
     def format(self, name: str) -> str:
         return f"{name} ({self.compression})" if self.compression else name
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextPiece(Piece):
+class TextPiece(SourcePiece):
     """The records that begin from `start` and before `stop`, in the decompressed bytes."""
 
     file: File
@@ -56,13 +56,13 @@ class TextPiece(Piece):
     is_last: bool = False
 
     @abstractmethod
-    def parse(self, data: bytes) -> Cells: ...
+    def parse(self, data: bytes) -> RawColumns: ...
 
     @abstractmethod
     def records(self, data: bytes) -> Iterator[int]:
         """The line on which each row begins, counted from 0."""
 
-    def completed(self, data: bytes, stream: Stream) -> bytes:
+    def complete_record(self, data: bytes, stream: Stream) -> bytes:
         """The data, with any further lines of its last record."""
         return data
 
@@ -70,7 +70,7 @@ class TextPiece(Piece):
     def is_streamed(self) -> bool:
         return self.compression is not None
 
-    def split(self, head: Head, rows: int) -> list[Piece]:
+    def split(self, head: Head, rows: int) -> list[SourcePiece]:
         """This piece, which begins the data, and those that can be planned after it."""
         body = head.data[self.start :]
         row_bytes = max(len(body), 1) / max(body.count(self.newline), 1)
@@ -86,11 +86,11 @@ class TextPiece(Piece):
             for start in range(self.start, self.start + size, stride)
         ]
 
-    def fetch(self, data: Any = None) -> tuple[Piece, Callable[[], Cells]]:
+    def fetch(self, data: Any = None) -> tuple[SourcePiece, Callable[[], RawColumns]]:
         piece, text = self._read()
         return piece, lambda: piece.parse(text)
 
-    def followed_by(self, planned: Piece | None) -> Piece | None:
+    def next_piece(self, planned: SourcePiece | None) -> SourcePiece | None:
         if self.is_last:
             return None
         if not isinstance(planned, TextPiece):
@@ -100,12 +100,12 @@ class TextPiece(Piece):
         # The planned piece began at a line break inside quotes.
         return replace(planned, start=self.stop, is_aligned=True)
 
-    def place(self, fault: Fault) -> str:
+    def locate(self, fault: RowFault) -> str:
         piece, data = self._read()
         line = fault.line
         if line is None:
             *_, line = islice(self.records(data), fault.rows[0] + 1)
-        with reading(self.name), stream_at(self.file, self.compression, 0) as stream:
+        with explain_errors(self.name), open_stream(self.file, self.compression, 0) as stream:
             while chunk := stream.read(min(CHUNK_BYTES, piece.start - stream.position)):
                 line += chunk.count(self.newline)
         return f"line {line + 1}"
@@ -116,32 +116,32 @@ class TextPiece(Piece):
 
     def _read(self) -> tuple[Self, bytes]:
         offset = self.start if self.is_aligned else self.start - 1
-        with reading(self.name), stream_at(self.file, self.compression, offset) as stream:
+        with explain_errors(self.name), open_stream(self.file, self.compression, offset) as stream:
             if not self.is_aligned:
                 stream.read_through(self.newline, MAX_LINE_BYTES)
             start = stream.position
             data = stream.read(max(self.stop - start, 0))
             if data and not data.endswith(self.newline):
                 data += stream.read_through(self.newline, MAX_LINE_BYTES)
-            data = self.completed(data, stream)
+            data = self.complete_record(data, stream)
             stop, is_last = stream.position, stream.has_ended()
         return replace(self, start=start, stop=stop, is_aligned=True, is_last=is_last), data
 
 
-def newline_of(data: bytes) -> bytes:
+def detect_newline(data: bytes) -> bytes:
     return b"\r" if b"\r" in data and b"\n" not in data else b"\n"
 
 
-def decoded(data: bytes) -> str:
+def decode(data: bytes) -> str:
     # Bytes that are not UTF-8 are spelled out, so that ids which differ in them stay apart.
     return data.decode("utf-8", "backslashreplace")
 
 
-def as_utf8(data: bytes) -> bytes:
-    return data if data.isascii() else decoded(data).encode()
+def to_utf8(data: bytes) -> bytes:
+    return data if data.isascii() else decode(data).encode()
 
 
-def with_line_feeds(data: bytes) -> bytes:
+def normalise_newlines(data: bytes) -> bytes:
     return re.sub(rb"\r\n?", b"\n", data) if b"\r" in data else data
 
 

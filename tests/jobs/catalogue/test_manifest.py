@@ -3,7 +3,7 @@ import pytest
 
 from gia_dist.errors import InputError, SettingError
 from gia_dist.jobs.catalogue.manifest import MOST_BYTES, read_manifest
-from gia_dist.runs.sources import listing
+from gia_dist.runs.sources import list_files
 
 RUNS = 'baseline = "a.csv"\ncandidate = "b.csv"\n'
 
@@ -38,7 +38,7 @@ def test_the_manifest_s_own_folder_is_never_a_pattern(tmp_path):
     folder.mkdir()
     (folder / "part-1.csv").write_text("win\n1\n")
     _, [entry] = read(folder, '[games.a]\nbaseline = "part-*.csv"\ncandidate = "part-1.csv"')
-    assert listing(entry.baseline).size == listing(entry.candidate).size == 6
+    assert list_files(entry.baseline).size == list_files(entry.candidate).size == 6
 
 
 def test_a_manifest_at_a_url(tmp_path):

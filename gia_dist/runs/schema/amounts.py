@@ -7,10 +7,10 @@ import numpy as np
 
 from gia_dist.arrays import Floats, pooled
 from gia_dist.jit import kernel, read_only
-from gia_dist.runs.faults import bad_row, quoted
-from gia_dist.runs.formats.piece import Cells
-from gia_dist.runs.layouts import Layout
-from gia_dist.runs.numerals import numbers
+from gia_dist.runs.faults import bad_row, quote
+from gia_dist.runs.formats.piece import RawColumns
+from gia_dist.runs.schema.layouts import Layout
+from gia_dist.runs.schema.numerals import parse_numbers
 
 LARGEST_AMOUNT = 1e30
 
@@ -22,7 +22,9 @@ class Amounts:
     counts: Counter[str]  # Of the results that were missing or negative, and the rows at no stake.
 
 
-def amounts_of(cells: Cells, layout: Layout, na_is_loss: bool, usual_stake: float) -> Amounts:
+def read_amounts(
+    cells: RawColumns, layout: Layout, na_is_loss: bool, usual_stake: float
+) -> Amounts:
     stake = _column(cells, layout, "stake") if "stake" in layout.columns else None
     result, is_gross, missing = _column(cells, layout, layout.amount), layout.amount == "win", 0
     if na_is_loss and layout.name != "thesis":
@@ -42,15 +44,15 @@ def amounts_of(cells: Cells, layout: Layout, na_is_loss: bool, usual_stake: floa
     return Amounts(result if stake is None else net, stake, counts)
 
 
-def weights_of(cells: Cells, layout: Layout) -> Floats:
+def read_weights(cells: RawColumns, layout: Layout) -> Floats:
     weights = _column(cells, layout, "weight")
     _require_usable(weights, cells, layout, "weight")
     return weights
 
 
-def _column(cells: Cells, layout: Layout, role: str) -> Floats:
+def _column(cells: RawColumns, layout: Layout, role: str) -> Floats:
     name = layout.columns[role]
-    return numbers(cells.table[name], name, cells.notation)
+    return parse_numbers(cells.table[name], name, cells.notation)
 
 
 @kernel
@@ -72,7 +74,7 @@ def _is_signed(layout: Layout, role: str) -> bool:
     return role in ("win", "net") and layout.name != "stake"
 
 
-def _require_usable(values: Floats, cells: Cells, layout: Layout, role: str) -> None:
+def _require_usable(values: Floats, cells: RawColumns, layout: Layout, role: str) -> None:
     least = -LARGEST_AMOUNT if _is_signed(layout, role) else 0.0
     usable = (values >= least) & (values <= LARGEST_AMOUNT)
     if usable.all():
@@ -80,7 +82,7 @@ def _require_usable(values: Floats, cells: Cells, layout: Layout, role: str) -> 
     row = int(usable.argmin())
     name = layout.columns[role]
     cell = cells.table[name][row].as_py()
-    found = "is blank" if cell is None or not str(cell).strip() else f"has {quoted(cell)}"
+    found = "is blank" if cell is None or not str(cell).strip() else f"has {quote(cell)}"
     if np.isnan(values[row]):
         may_be_loss = role == layout.amount and layout.name != "thesis"
         mend = "If that marks a lost bet, add --na-is-loss; if not, fill" if may_be_loss else "Fill"
@@ -90,18 +92,18 @@ def _require_usable(values: Floats, cells: Cells, layout: Layout, role: str) -> 
     else:
         what = "payout" if role == "win" else role
         cause = f"but a {what} cannot be negative. Write it without the sign, or remove the row"
-    raise bad_row(row, f"column {quoted(name)} {found}, {cause}.")
+    raise bad_row(row, f"column {quote(name)} {found}, {cause}.")
 
 
-def _require_agreement(net: Floats, stake: Floats, cells: Cells, layout: Layout) -> None:
+def _require_agreement(net: Floats, stake: Floats, cells: RawColumns, layout: Layout) -> None:
     """A `win` may be a flag, and a `profit` the house's. With all three columns, we can tell."""
     win_name, net_name = layout.columns["win"], layout.columns["net"]
-    stated = numbers(cells.table[net_name], net_name, cells.notation)
+    stated = parse_numbers(cells.table[net_name], net_name, cells.notation)
     # Each of them may have been rounded to a cent.
     differs = np.abs(net - stated) > 0.0151 + 1e-4 * (stake + np.abs(net))
     if differs.any():
         raise bad_row(
             int(differs.argmax()),
-            f"{quoted(net_name)} is not {quoted(win_name)} less the stake. Say which one is the "
+            f"{quote(net_name)} is not {quote(win_name)} less the stake. Say which one is the "
             "player's result, with --column win=NAME or --column net=NAME.",
         )

@@ -12,14 +12,14 @@ from dask.delayed import Delayed
 
 from gia_dist.engine.tasks import merged
 from gia_dist.runs.block import Block
-from gia_dist.runs.ids import Codes
-from gia_dist.runs.loading import Options
-from gia_dist.runs.parts import Part, bundled, on_rows
-from gia_dist.runs.rows import Rows
-from gia_dist.runs.sessions import Sessions
-from gia_dist.runs.steps import Link, Scale
-from gia_dist.runs.stretches import Cutting, cut, unit_keys
-from gia_dist.runs.survey import Survey
+from gia_dist.runs.partition.parts import Part, bundled, on_rows
+from gia_dist.runs.partition.sessions import Sessions
+from gia_dist.runs.partition.steps import Scale, SessionLink
+from gia_dist.runs.partition.stretches import Cutting, cut, unit_keys
+from gia_dist.runs.partition.survey import Survey
+from gia_dist.runs.schema.ids import Codes
+from gia_dist.runs.schema.loading import Options
+from gia_dist.runs.schema.rows import Rows
 
 # Each block costs the jobs a fixed time, so a seam serves several parts; but not so many that
 # Dask holds much in memory for it.
@@ -34,7 +34,7 @@ def blocks_of(
     """The run's blocks, and how many units they hold."""
     bundles = bundled(parts, options.block_rows / 2)
     bundle_of = [index for index, bundle in enumerate(bundles) for _ in bundle]
-    links: list[dict[int, Link]] = [{} for _ in parts]
+    links: list[dict[int, SessionLink]] = [{} for _ in parts]
     units = [sum(_inner_units(part.survey, cutting) for part in bundle) for bundle in bundles]
     homes: dict[Unit, list[int]] = defaultdict(list)  # A bundle for each part that has the unit.
     for fragment in (fragment for chain in sessions.chains for fragment in chain):
@@ -56,7 +56,7 @@ def _inner_units(survey: Survey, cutting: Cutting) -> int:
     return int(cutting.units_in(survey.inner_lengths) @ survey.inner_counts)
 
 
-def _cut(scale: Scale, cutting: Cutting, links: list[dict[int, Link]], *rows: Rows) -> Block:
+def _cut(scale: Scale, cutting: Cutting, links: list[dict[int, SessionLink]], *rows: Rows) -> Block:
     return Block.concat(list(map(partial(cut, scale, cutting), links, rows)))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gia_dist.errors import InputError
-from gia_dist.runs.faults import quoted
+from gia_dist.runs.faults import quote
 from gia_dist.settings import Settings
 
 MAX_COLUMNS = 10_000
@@ -43,23 +43,23 @@ class Layout:
     @property
     def by_clock(self) -> bool:
         """Whether the order is a time, which may repeat, even where it is written as a number."""
-        name = plain(self.columns.get("round", ""))
+        name = normalise_name(self.columns.get("round", ""))
         clock = name in _CLOCKS.split() or "time" in name or "date" in name
         return self.name == "rounds" and clock
 
 
-def plain(name: str) -> str:
+def normalise_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
 def known_names(settings: Settings) -> set[str]:
     """The names that mark a line as the header."""
-    given = [plain(name) for name in (settings.column or {}).values()]
+    given = [normalise_name(name) for name in (settings.column or {}).values()]
     usual = [name for names in SYNONYMS.values() for name in names]
     return {*given, *usual, *THESIS.values(), *STAKE_COLUMNS} - {""}
 
 
-def layout_of(names: Sequence[str], source: str, settings: Settings, seen: str = "") -> Layout:
+def detect_layout(names: Sequence[str], source: str, settings: Settings, seen: str = "") -> Layout:
     """`seen` is what a message shows of the source, where its columns would not do."""
     if len(names) > MAX_COLUMNS:
         raise InputError(f"{source} has {len(names):,} columns; the limit is {MAX_COLUMNS:,}.")
@@ -90,8 +90,8 @@ Columns = dict[str, str | None]
 class _Header:
     def __init__(self, names: Sequence[str], source: str, seen: str) -> None:
         self.names, self.source = list(names), source
-        self.plain = [plain(name) for name in names]
-        listed = ", ".join(quoted(name, 40) for name in names[:20])
+        self.plain = [normalise_name(name) for name in names]
+        listed = ", ".join(quote(name, 40) for name in names[:20])
         self.seen = seen or f"Its columns are {listed}{', ...' if len(names) > 20 else ''}."
 
     def matching(self, *wanted: str) -> list[str]:
@@ -101,21 +101,19 @@ class _Header:
         matches = self.matching(*wanted)
         if len(matches) > 1:
             raise InputError(
-                f"{self.source} has both {quoted(matches[0])} and {quoted(matches[1])}, and either "
+                f"{self.source} has both {quote(matches[0])} and {quote(matches[1])}, and either "
                 f"could be the {role}. Choose with --column {role}=NAME, or rename one."
             )
         return matches[0] if matches else None
 
     def given(self, name: str, option: str) -> str | None:
-        matches = [own for own in self.names if own == name] or self.matching(plain(name))
+        matches = [own for own in self.names if own == name] or self.matching(normalise_name(name))
         if len(matches) == 1:
             return matches[0]
         if not matches and name == NO_COLUMN:
             return None
         count = "several columns" if matches else "no column"
-        raise InputError(
-            f"{self.source} has {count} named {quoted(name)} for {option}. {self.seen}"
-        )
+        raise InputError(f"{self.source} has {count} named {quote(name)} for {option}. {self.seen}")
 
 
 def _detected(header: _Header, given: Columns) -> str:
@@ -161,7 +159,9 @@ def _rounds(header: _Header, given: Columns) -> Columns:
     for role, usual in SYNONYMS.items():
         if role in found:
             continue
-        free = [name for name in usual if name not in map(plain, filter(None, given.values()))]
+        free = [
+            name for name in usual if name not in map(normalise_name, filter(None, given.values()))
+        ]
         if role in ("session", "round"):
             free = [name for name in free if name in header.plain][:1]
         found[role] = header.only(role, *free)

@@ -10,12 +10,12 @@ import numpy as np
 
 from gia_dist.arrays import Integers
 from gia_dist.engine import Engine
-from gia_dist.runs.exchange import Split, exchanged
 from gia_dist.runs.faults import RowError
-from gia_dist.runs.loading import Options
-from gia_dist.runs.parts import Held, Part, Report, hold, on_rows
-from gia_dist.runs.rows import Rows
-from gia_dist.runs.survey import survey_of
+from gia_dist.runs.partition.exchange import Split, exchanged
+from gia_dist.runs.partition.parts import Held, Part, Report, hold, on_rows
+from gia_dist.runs.partition.survey import survey_of
+from gia_dist.runs.schema.loading import Options
+from gia_dist.runs.schema.rows import Rows
 
 IN_TWO_FILES = "is in two files, and does not carry on from one to the other"
 
@@ -91,7 +91,7 @@ def _merged(*shares: Rows | RowError) -> Rows | RowError:
     if len(whole) < len(shares):
         return next(share for share in shares if isinstance(share, RowError))
     try:
-        return Rows.concat(whole).arranged()
+        return Rows.concat(whole).sort()
     except RowError as error:
         return RowError(error.fault)
 

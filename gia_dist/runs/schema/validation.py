@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gia_dist.runs.faults import quoted
-from gia_dist.runs.layouts import Layout
-from gia_dist.runs.rows import Rows
-from gia_dist.runs.sessions import Sessions
-from gia_dist.runs.steps import Scale
+from gia_dist.runs.faults import quote
+from gia_dist.runs.partition.sessions import Sessions
+from gia_dist.runs.partition.steps import Scale
+from gia_dist.runs.schema.layouts import Layout
+from gia_dist.runs.schema.rows import Rows
 
 BALANCE_ROWS = 50_000
 ENOUGH_ROWS = 200
@@ -21,7 +21,7 @@ MOST_SIGN_CHANGES = 0.25
 CAPPED_WIN, LARGEST_MEAN_WIN = 100, 4
 
 
-def tally_of(rows: Rows, layout: Layout) -> Counter[str]:
+def count_signs(rows: Rows, layout: Layout) -> Counter[str]:
     amount = rows.amount
     if layout.name == "thesis":
         return _balance_tally(rows)
@@ -36,7 +36,7 @@ def tally_of(rows: Rows, layout: Layout) -> Counter[str]:
     return Counter({name: int(count) for name, count in counts.items()})
 
 
-def scale_of(layout: Layout, counts: Counter[str], stake: float | None) -> Scale:
+def choose_scale(layout: Layout, counts: Counter[str], stake: float | None) -> Scale:
     is_gross = layout.amount == "win"
     if layout.name == "thesis":
         return Scale(is_balance=True, stake=stake or 1.0, in_stakes=stake is not None)
@@ -60,10 +60,10 @@ def questions(layout: Layout, counts: Counter[str], sessions: Sessions) -> Itera
     name = layout.columns[layout.amount]
     if counts["missing"]:
         missing = _counted(counts["missing"], "missing amount")
-        yield f"Read {missing} in {quoted(name)} as lost bets."
+        yield f"Read {missing} in {quote(name)} as lost bets."
     if layout.unread_weight:
         yield (
-            f"Each row was taken once, whatever its {quoted(layout.unread_weight)}. To compare "
+            f"Each row was taken once, whatever its {quote(layout.unread_weight)}. To compare "
             "weighted outcomes, write rows of id,weight,payout, in hundredths of the stake."
         )
     if layout.name == "thesis":
@@ -71,18 +71,18 @@ def questions(layout: Layout, counts: Counter[str], sessions: Sessions) -> Itera
         return
     if layout.amount == "win" and counts["negative"]:
         yield (
-            f"{quoted(name)} was read as the gross win, yet is negative in "
+            f"{quote(name)} was read as the gross win, yet is negative in "
             f"{_counted(counts['negative'], 'row')}. If it is the win less the stake, add "
             f"--column net={name}."
         )
     if layout.amount == "net" and not counts["negative"]:
         yield (
-            f"{quoted(name)} was read as the net result, yet is never negative. If it is the "
+            f"{quote(name)} was read as the net result, yet is never negative. If it is the "
             f"gross win, add --column win={name}."
         )
     if counts["fractions"]:
         yield (
-            f"{quoted(name)} was read in hundredths of the stake, yet is not whole in "
+            f"{quote(name)} was read in hundredths of the stake, yet is not whole in "
             f"{_counted(counts['fractions'], 'row')}. If it is in stakes, add --stake 0.01."
         )
     if folded := sessions.rows - sessions.steps - sessions.stranded:
@@ -111,7 +111,7 @@ def _of_balances(layout: Layout, counts: Counter[str], sessions: Sessions) -> It
     name = layout.columns["net"]
     if gaps := sessions.rows - sessions.steps:
         yield (
-            f"{quoted(layout.columns['round'])} should count 1, 2, 3... in each session, but has "
+            f"{quote(layout.columns['round'])} should count 1, 2, 3... in each session, but has "
             f"{_counted(gaps, 'gap')}. The balance was not compared across a gap, so that step is "
             "left out."
         )
@@ -120,6 +120,6 @@ def _of_balances(layout: Layout, counts: Counter[str], sessions: Sessions) -> It
     if never_falls or (flips and counts["pairs"] >= ENOUGH_ROWS):
         sign, role = ("is never negative", "win") if never_falls else ("keeps changing sign", "net")
         yield (
-            f"{quoted(name)} was read as a running balance (won less staked), yet it {sign}. If "
+            f"{quote(name)} was read as a running balance (won less staked), yet it {sign}. If "
             f"each row holds a result of its own, add --layout rounds --column {role}={name}."
         )

@@ -8,11 +8,11 @@ import numpy as np
 from dask.delayed import Delayed
 
 from gia_dist.engine import Engine
-from gia_dist.runs.arranging import MOST_COMPARED
 from gia_dist.runs.block import Block, twins_of
-from gia_dist.runs.exchange import Split, exchanged
-from gia_dist.runs.ids import Codes
+from gia_dist.runs.partition.arranging import MOST_COMPARED
+from gia_dist.runs.partition.exchange import Split, exchanged
 from gia_dist.runs.run import Run
+from gia_dist.runs.schema.ids import Codes
 
 # Runs in one order meet in about two pairs a block, and in two more at their seams.
 PAIRS_A_BLOCK = 3

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from gia_dist.arrays import Integers
-from gia_dist.runs.rows import Rows
-from gia_dist.runs.steps import other_rows
+from gia_dist.runs.partition.steps import other_rows
+from gia_dist.runs.schema.rows import Rows
 
 # A piece with no more sessions than this reports them all, so that they may interleave.
 FEW_FRAGMENTS = 8
@@ -92,7 +92,12 @@ def _inner_codes(rows: Rows, edges: Integers) -> tuple[int, int] | None:
 
 
 def _widest_gap(rows: Rows) -> int:
-    if rows.order is None or not rows.is_numbered or len(rows.codes) > 1 or not rows.course.leaps:
+    if (
+        rows.order is None
+        or not rows.is_numbered
+        or len(rows.codes) > 1
+        or not rows.order_counts.leaps
+    ):
         return 1
     return int(np.diff(rows.order).max(initial=1))
 

@@ -56,7 +56,7 @@ class Listing:
     def fingerprint(self) -> str | None:
         if not all(file.version for file in self.files):
             return None
-        facts = [(shown(file.path), file.size, file.version) for file in self.files]
+        facts = [(redact(file.path), file.size, file.version) for file in self.files]
         return hashlib.sha256(ascii(facts).encode()).hexdigest()[:32]
 
 
@@ -66,24 +66,24 @@ def is_path(source: Any) -> bool:
 
 def fingerprint(source: Any) -> str | None:
     """Text that changes whenever one of the source's files does. A frame has none."""
-    return listing(source).fingerprint if is_path(source) else None
+    return list_files(source).fingerprint if is_path(source) else None
 
 
-def shown(source: Any) -> str:
+def redact(source: Any) -> str:
     """A path, URL or message, less the user, password and signed query of any URL in it."""
     text = re.sub(r"(?<=://)([^/\s:]*:(?!\d+/)\S*|[^/\s]*)@", "", str(source))
     text = re.sub(r"(://[^\s?]*)\?[^\s=]*=[^\s'\"]*", r"\1", text)
     return text.encode(errors="backslashreplace").decode()
 
 
-def listing(source: str | os.PathLike) -> Listing:
+def list_files(source: str | os.PathLike) -> Listing:
     """The files of a path, a folder, a glob or a URL."""
     from fsspec import url_to_fs
 
-    given, name = os.fspath(source), shown(os.fspath(source))
+    given, name = os.fspath(source), redact(os.fspath(source))
     if not given:
         raise InputError("A run's path is empty. Give a file, a folder, a glob or a URL.")
-    with reading(name, ACCESS):
+    with explain_errors(name, ACCESS):
         system, path = url_to_fs(given)
         # Its listings would hide what other clients have written since.
         system.invalidate_cache()
@@ -92,11 +92,11 @@ def listing(source: str | os.PathLike) -> Listing:
         found, ignored = _search(system, path, name)
         prefix = name.partition("://")[0] + "://" if "://" in name and "://" not in path else ""
         paths = sorted(found, key=_natural)
-        return Listing([_file(system, p, shown(prefix + p), found[p]) for p in paths], ignored)
+        return Listing([_file(system, p, redact(prefix + p), found[p]) for p in paths], ignored)
 
 
 @contextmanager
-def reading(
+def explain_errors(
     name: str, mend: str = "If it is cut off or corrupt, write or copy it again."
 ) -> Iterator[None]:
     """Whatever a file system or a decoder raises becomes one message about the file."""
@@ -109,7 +109,7 @@ def reading(
     except Exception as error:
         if isinstance(error, ImportError) and name.startswith("s3"):
             raise missing_extra("Reading from S3", "s3") from None
-        cause = shown(error).strip().partition("\n")[0].rstrip(".")[:300] or type(error).__name__
+        cause = redact(error).strip().partition("\n")[0].rstrip(".")[:300] or type(error).__name__
         mend = ACCESS if isinstance(error, PermissionError) else mend
         raise InputError(f"{name} cannot be read: {cause}. {mend}") from None
 
@@ -119,7 +119,7 @@ def _search(system: Any, path: str, name: str) -> tuple[dict[str, Any], list[str
         everything = system.find(path, detail=True)
         visible = {p: info for p, info in everything.items() if not _is_hidden(p, path)}
         found = {p: info for p, info in visible.items() if p.lower().endswith(SUFFIXES)} or visible
-        ignored = [shown(posixpath.relpath(p, path)) for p in visible if p not in found]
+        ignored = [redact(posixpath.relpath(p, path)) for p in visible if p not in found]
     elif has_magic(path):
         matches = system.glob(path, detail=True)
         found = {
@@ -127,7 +127,7 @@ def _search(system: Any, path: str, name: str) -> tuple[dict[str, Any], list[str
             for p, info in matches.items()
             if info["type"] != "directory" and not _is_hidden(p, posixpath.dirname(p))
         }
-        ignored = [shown(p) for p, info in matches.items() if info["type"] == "directory"]
+        ignored = [redact(p) for p, info in matches.items() if info["type"] == "directory"]
     else:
         system.info(path)  # It raises the true cause, which may be a refused key.
         raise InputError(f"{name} is a pipe or a device. Save the run to a file first.")

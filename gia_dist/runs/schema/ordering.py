@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from gia_dist.arrays import Integers
 from gia_dist.jit import kernel, read_only
-from gia_dist.runs.faults import RowError, bad_row, quoted
-from gia_dist.runs.layouts import Layout
-from gia_dist.runs.numerals import Notation, as_numpy, converted, numbers, trimmed
+from gia_dist.runs.faults import RowError, bad_row, quote
+from gia_dist.runs.schema.layouts import Layout
+from gia_dist.runs.schema.numerals import Notation, as_numpy, convert_text, parse_numbers, trim_text
 
 # Only round numbers must not repeat. A clock is a time that is written as a number.
 Kind = Literal["round numbers", "clock readings", "timestamps"]
@@ -26,7 +26,9 @@ _MEND = (
 )
 
 
-def order_of(column: pa.ChunkedArray, layout: Layout, notation: Notation) -> tuple[Integers, Kind]:
+def read_order(
+    column: pa.ChunkedArray, layout: Layout, notation: Notation
+) -> tuple[Integers, Kind]:
     """Integers that sort as the column does. For round numbers, they are those numbers."""
     name = layout.columns["round"]
     if column.null_count:
@@ -39,7 +41,7 @@ def order_of(column: pa.ChunkedArray, layout: Layout, notation: Notation) -> tup
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return as_numpy(column.cast(pa.int64()), np.int64), "round numbers"
     try:
-        values = numbers(column, name, notation)
+        values = parse_numbers(column, name, notation)
     except RowError as error:
         raise _unfit(column, error.fault.rows[0], name) from None
     unfit = ~np.isfinite(values)
@@ -56,11 +58,11 @@ def order_of(column: pa.ChunkedArray, layout: Layout, notation: Notation) -> tup
 def too_large(column: pa.ChunkedArray, layout: Layout) -> RowError:
     """The fault of round numbers that reach `LARGEST_ROUND`."""
     name = layout.columns["round"]
-    return _unfit(column, int(np.abs(numbers(column, name, Notation())).argmax()), name)
+    return _unfit(column, int(np.abs(parse_numbers(column, name, Notation())).argmax()), name)
 
 
 @dataclass(frozen=True)
-class Course:
+class OrderCounts:
     """How an order runs from row to row within fragments."""
 
     falls: int
@@ -69,14 +71,14 @@ class Course:
     reach: int  # About its greatest distance from zero.
 
     @classmethod
-    def of(cls, order: Integers | None, offsets: Integers) -> "Course":
+    def of(cls, order: Integers | None, offsets: Integers) -> "OrderCounts":
         if order is None or not len(order):
             return cls(0, 0, 0, 0)
-        return cls(*_course(read_only(order), read_only(offsets)))
+        return cls(*_count_order(read_only(order), read_only(offsets)))
 
 
 @kernel
-def _course(order: Integers, offsets: Integers) -> tuple[int, int, int, int]:
+def _count_order(order: Integers, offsets: Integers) -> tuple[int, int, int, int]:
     falls = ties = leaps = reach = 0
     # Counting across the fragments' ends, and then taking those off, lets the long loop vectorise.
     # A few fragments at a time, so that their ends are still in the cache.
@@ -104,30 +106,30 @@ def _timestamps(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray | None:
         return column.cast(pa.timestamp("ns", getattr(kind, "tz", None)), safe=False)
     if pa.types.is_duration(kind):
         return column.cast(pa.duration("ns"), safe=False)
-    first = trimmed(column[:1], name)
+    first = trim_text(column[:1], name)
     if not pc.match_substring_regex(first, r"^\d{4}[-/]\d\d[-/]")[0].as_py():
         return None
     zone = r"\d:\d\d[\d:.]*\s*(Z|UTC|[-+]\d\d(:?\d\d)?)$"
     kind = pa.timestamp("ns", "UTC" if pc.match_substring_regex(first, zone)[0].as_py() else None)
     with suppress(pa.ArrowInvalid):
         return column.cast(kind)
-    text = pc.replace_substring(trimmed(column, name), "/", "-")
+    text = pc.replace_substring(trim_text(column, name), "/", "-")
     text = pc.replace_substring_regex(pc.replace_substring(text, "UTC", "Z"), r" ([-+Z])", r"\1")
-    return converted(
+    return convert_text(
         text,
         kind,
         lambda row: (
-            f"column {quoted(name)} has {quoted(column[row].as_py())}, which is not a timestamp "
-            f"like {quoted(first[0].as_py())} above it. {_MEND}"
+            f"column {quote(name)} has {quote(column[row].as_py())}, which is not a timestamp "
+            f"like {quote(first[0].as_py())} above it. {_MEND}"
         ),
     )
 
 
 def _unfit(column: pa.ChunkedArray, row: int, name: str) -> RowError:
     value = column[row].as_py()
-    found = "is blank" if value in (None, "") else f"has {quoted(value)}"
+    found = "is blank" if value in (None, "") else f"has {quote(value)}"
     return bad_row(
         row,
-        f"column {quoted(name)} orders the spins, but {found}: expected a whole number, or a "
+        f"column {quote(name)} orders the spins, but {found}: expected a whole number, or a "
         f"timestamp like 2026-03-01 09:00:02. {_MEND}",
     )

@@ -13,14 +13,14 @@ from dask.delayed import Delayed
 
 from gia_dist.engine import Engine
 from gia_dist.errors import InputError
-from gia_dist.runs.faults import Fault, RowError, quoted
-from gia_dist.runs.formats.piece import Piece, batched
-from gia_dist.runs.ids import Codes
-from gia_dist.runs.loading import Options, loaded
-from gia_dist.runs.ordering import Kind
-from gia_dist.runs.questions import tally_of
-from gia_dist.runs.rows import Rows
-from gia_dist.runs.survey import Survey, survey_of
+from gia_dist.runs.faults import RowError, RowFault, quote
+from gia_dist.runs.formats.piece import SourcePiece, batch_sizes
+from gia_dist.runs.partition.survey import Survey, survey_of
+from gia_dist.runs.schema.ids import Codes
+from gia_dist.runs.schema.loading import Options, load_rows
+from gia_dist.runs.schema.ordering import Kind
+from gia_dist.runs.schema.rows import Rows
+from gia_dist.runs.schema.validation import count_signs
 
 MEMORY_SHARE = 0.2
 COLUMN_BYTES = 8
@@ -33,8 +33,8 @@ TASKS_A_THREAD = 64
 class Report:
     """A fault comes back as a value, so that the first in the file is the one that is shown."""
 
-    piece: Piece | None = None  # With its true bounds. A shuffled part has none.
-    fault: Fault | InputError | None = None
+    piece: SourcePiece | None = None  # With its true bounds. A shuffled part has none.
+    fault: RowFault | InputError | None = None
     survey: Survey | None = None  # None where there are no rows.
     kind: Kind | None = None
     counts: Counter[str] = field(default_factory=Counter)
@@ -56,7 +56,7 @@ class Held:
 
 @dataclass
 class Part:
-    piece: Piece | None
+    piece: SourcePiece | None
     data: Any = None  # A frame's partition.
     is_kept: bool = True
     held: Any = None  # A future of the Helds of its bundle,
@@ -101,7 +101,7 @@ def _task_rows(parts: list[Part], threads: int, options: Options) -> float:
 def bundled(parts: list[Part], rows: float) -> list[list[Part]]:
     """The parts that share a task of about so many rows. One of unknown size has its own."""
     sizes = [max(part.rows or 2 * rows, rows / BUNDLE) for part in parts]
-    return [parts[run.start : run.stop] for run in batched(sizes, rows)]
+    return [parts[run.start : run.stop] for run in batch_sizes(sizes, rows)]
 
 
 def hold(engine: Engine, bundles: Sequence[list[Part]], graphs: list[Delayed]) -> None:
@@ -128,13 +128,13 @@ def on_rows(
     return graphs
 
 
-def located(engine: Engine, faults: Sequence[tuple[Piece, Fault]]) -> list[str]:
+def located(engine: Engine, faults: Sequence[tuple[SourcePiece, RowFault]]) -> list[str]:
     """The file and the line of each fault."""
-    places = engine.gather([engine.submit(partial(piece.place, fault)) for piece, fault in faults])
+    places = engine.gather([engine.submit(partial(piece.locate, fault)) for piece, fault in faults])
     return [f"{piece.name}, {place}" for (piece, _), place in zip(faults, places, strict=True)]
 
 
-def fault_error(places: list[str], fault: Fault, several_files: bool = False) -> InputError:
+def fault_error(places: list[str], fault: RowFault, several_files: bool = False) -> InputError:
     if len(places) == 1:
         return InputError(f"{places[0]}: {fault.problem}")
     who = "the run" if fault.session is None else f"session {fault.session[:80]!r}"
@@ -166,7 +166,7 @@ def _checked(engine: Engine, file: list[Part]) -> Iterator[Part]:
             raise fault_error(located(engine, [(part.piece, one) for one in each]), fault)
         yield part
         planned = next(rest, None)
-        piece = part.piece.followed_by(planned.piece if planned else None)
+        piece = part.piece.next_piece(planned.piece if planned else None)
         if piece is None:
             return
         part = planned if planned and piece is planned.piece else Part(piece)
@@ -183,22 +183,22 @@ def _load_each(loads: Sequence[Callable[[Any], Held]], *data: Any) -> list[Held]
     return list(map(call, loads, data))
 
 
-def _load(piece: Piece, options: Options, keep: bool, data: Any) -> Held:
+def _load(piece: SourcePiece, options: Options, keep: bool, data: Any) -> Held:
     try:
         piece, parse = piece.fetch(data)
         cells = parse()
         counts = Counter(empty=cells.empty_rows)
         if not cells.table.num_rows:
             return Held(Report(piece, counts=counts))
-        found = loaded(cells, piece, options)
+        found = load_rows(cells, piece, options)
     except RowError as error:
         return Held(Report(piece, error.fault))
     except InputError as error:
         return Held(Report(piece, error))
     except pa.ArrowException as error:
-        cause = quoted(error, 200)
+        cause = quote(error, 200)
         return Held(Report(piece, InputError(f"{piece.name} cannot be parsed: {cause}.")))
-    counts.update(found.counts + tally_of(found.rows, piece.layout))
+    counts.update(found.counts + count_signs(found.rows, piece.layout))
     survey = survey_of(found.rows, piece.layout.name == "thesis")
     report = Report(piece, None, survey, found.kind, counts, found.weights, found.weight_range)
     return Held(report, found.rows.codes, found.rows if keep else None)
@@ -225,12 +225,12 @@ def _kept(slot: int, helds: list[Held]) -> Rows:
     return rows
 
 
-def _read_again(piece: Piece, options: Options, count: int, after: Any) -> Rows:
+def _read_again(piece: SourcePiece, options: Options, count: int, after: Any) -> Rows:
     """`after` only makes the pieces of a compressed file run in their order."""
     changed = InputError(f"{piece.name} changed while it was read. Run again once it is complete.")
     cells = piece.fetch(None)[1]
     try:
-        rows = loaded(cells(), piece, options).rows
+        rows = load_rows(cells(), piece, options).rows
     except (RowError, ValueError):
         raise changed from None
     if len(rows) != count:

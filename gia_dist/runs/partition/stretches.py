@@ -9,10 +9,10 @@ import numpy as np
 from gia_dist.arrays import Integers, offsets_of
 from gia_dist.hashing import mix
 from gia_dist.runs.block import Block
-from gia_dist.runs.ids import Codes
-from gia_dist.runs.rows import Rows
-from gia_dist.runs.sessions import Linked, Sessions
-from gia_dist.runs.steps import Link, Scale, steps_from
+from gia_dist.runs.partition.sessions import Linked, Sessions
+from gia_dist.runs.partition.steps import Scale, SessionLink, steps_from
+from gia_dist.runs.schema.ids import Codes
+from gia_dist.runs.schema.rows import Rows
 
 ENOUGH_SESSIONS = 20
 LONGEST_SESSION = 100_000
@@ -63,7 +63,7 @@ def unit_keys(codes: Codes, numbers: Integers) -> Codes:
     return keys
 
 
-def cut(scale: Scale, cutting: Cutting, links: Mapping[int, Link], rows: Rows) -> Block:
+def cut(scale: Scale, cutting: Cutting, links: Mapping[int, SessionLink], rows: Rows) -> Block:
     """The rows as units, of which those at an edge may lack steps that other parts have."""
     steps = steps_from(rows, scale, links)
     lengths = np.diff(steps.offsets)

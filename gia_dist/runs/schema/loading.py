@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from gia_dist.arrays import Floats
 from gia_dist.hashing import mix
-from gia_dist.runs.amounts import amounts_of, weights_of
-from gia_dist.runs.formats.piece import Cells, Piece
-from gia_dist.runs.ids import spans_of
-from gia_dist.runs.layouts import Layout
-from gia_dist.runs.numerals import trimmed
-from gia_dist.runs.ordering import LARGEST_ROUND, Kind, order_of, too_large
-from gia_dist.runs.rows import Rows
+from gia_dist.runs.formats.piece import RawColumns, SourcePiece
+from gia_dist.runs.schema.amounts import read_amounts, read_weights
+from gia_dist.runs.schema.ids import find_spans
+from gia_dist.runs.schema.layouts import Layout
+from gia_dist.runs.schema.numerals import trim_text
+from gia_dist.runs.schema.ordering import LARGEST_ROUND, Kind, read_order, too_large
+from gia_dist.runs.schema.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,15 @@ class Loaded:
     weight_range: tuple[float, float]
 
 
-def loaded(cells: Cells, piece: Piece, options: Options) -> Loaded:
+def load_rows(cells: RawColumns, piece: SourcePiece, options: Options) -> Loaded:
     layout = piece.layout
-    money = amounts_of(cells, layout, options.na_is_loss, options.stake or 1.0)
+    money = read_amounts(cells, layout, options.na_is_loss, options.stake or 1.0)
     order, kind = None, None
     if "round" in layout.columns:
-        order, kind = order_of(cells.table[layout.columns["round"]], layout, cells.notation)
+        order, kind = read_order(cells.table[layout.columns["round"]], layout, cells.notation)
     if "session" in layout.columns:
         name = layout.columns["session"]
-        ids, codes, offsets = spans_of(cells.table[name], name)
+        ids, codes, offsets = find_spans(cells.table[name], name)
     else:
         ids, codes = pa.nulls(1, pa.string()), np.zeros(1, np.uint64)
         offsets = np.array([0, len(money.amount)])
@@ -56,9 +56,9 @@ def loaded(cells: Cells, piece: Piece, options: Options) -> Loaded:
         is_numbered=kind == "round numbers",
         has_free=money.counts["free"] > 0,
     )
-    if rows.is_numbered and rows.course.reach >= LARGEST_ROUND:
+    if rows.is_numbered and rows.order_counts.reach >= LARGEST_ROUND:
         raise too_large(cells.table[layout.columns["round"]], layout)
-    rows = rows.arranged()
+    rows = rows.sort()
     return Loaded(
         _within_file(rows, piece) if options.per_file else rows,
         kind,
@@ -67,16 +67,16 @@ def loaded(cells: Cells, piece: Piece, options: Options) -> Loaded:
     )
 
 
-def _labels(cells: Cells, name: str) -> pa.DictionaryArray:
+def _labels(cells: RawColumns, name: str) -> pa.DictionaryArray:
     column = cells.table[name].combine_chunks()
     if column.null_count or pa.types.is_nested(column.type):
-        column = trimmed(column, name).fill_null("")
+        column = trim_text(column, name).fill_null("")
     raw = pc.dictionary_encode(column)
-    tidy = pc.dictionary_encode(trimmed(raw.dictionary, name))
+    tidy = pc.dictionary_encode(trim_text(raw.dictionary, name))
     return pa.DictionaryArray.from_arrays(tidy.indices.take(raw.indices), tidy.dictionary)
 
 
-def _within_file(rows: Rows, piece: Piece) -> Rows:
+def _within_file(rows: Rows, piece: SourcePiece) -> Rows:
     # By the file's place in the run, not its name, so that two runs' twins still match.
     codes = mix(rows.codes) + np.uint64(piece.file_number)
     ids = pc.binary_join_element_wise(
@@ -86,11 +86,11 @@ def _within_file(rows: Rows, piece: Piece) -> Rows:
 
 
 def _weights(
-    cells: Cells, layout: Layout, payout: Floats
+    cells: RawColumns, layout: Layout, payout: Floats
 ) -> tuple[dict[float, float], tuple[float, float]]:
     if "weight" not in layout.columns:
         return {}, (1.0, 1.0)
-    weight = weights_of(cells, layout)
+    weight = read_weights(cells, layout)
     distinct = np.unique(payout)
     sums = np.bincount(np.searchsorted(distinct, payout), weight)
     return dict(zip(distinct.tolist(), sums.tolist(), strict=True)), (weight.min(), weight.max())

@@ -8,18 +8,18 @@ import numpy as np
 
 from gia_dist.arrays import concatenated, offsets_of
 from gia_dist.engine import Engine
-from gia_dist.runs.faults import Fault
-from gia_dist.runs.loading import Options
-from gia_dist.runs.parts import Held, Part, fault_error, located
-from gia_dist.runs.rows import repeated_round
-from gia_dist.runs.sessions import (
+from gia_dist.runs.faults import RowFault
+from gia_dist.runs.partition.parts import Held, Part, fault_error, located
+from gia_dist.runs.partition.sessions import (
     Fragment,
     carries_on,
     chains_of,
     inner_codes_are_apart,
     neighbours,
 )
-from gia_dist.runs.shuffle import IN_TWO_FILES, shuffled
+from gia_dist.runs.partition.shuffle import IN_TWO_FILES, shuffled
+from gia_dist.runs.schema.loading import Options
+from gia_dist.runs.schema.rows import repeated_round
 from gia_dist.settings import Settings
 
 # One task compares up to so many ids. More are shuffled, unless they rise through the run.
@@ -59,7 +59,7 @@ class _Run:
         file_rows = self.file_rows if self.doubts_ids else None
         outputs = shuffled(self.engine, self.parts, self.first_rows, file_rows, options)
         for part in outputs:
-            if isinstance(part.report.fault, Fault):
+            if isinstance(part.report.fault, RowFault):
                 self._refuse(part.report.fault)
         outputs = [part for part in outputs if part.report.survey]
         for a, b in neighbours(chains_of([part.survey for part in outputs])):
@@ -86,14 +86,14 @@ class _Run:
         rows = tuple(sorted([int(a_base + a.edge.row), int(b_base + b.edge.row)]))
         number = a.edge.first_step
         if self.is_numbered and number is not None and number == b.edge.first_step:
-            self._refuse(Fault(repeated_round(number), rows, session=a.edge.id))
+            self._refuse(RowFault(repeated_round(number), rows, session=a.edge.id))
         if self.doubts_ids and self.kind is None and self._are_in_two_files(rows):
-            self._refuse(Fault(IN_TWO_FILES, rows, session=a.edge.id))
+            self._refuse(RowFault(IN_TWO_FILES, rows, session=a.edge.id))
 
     def _are_in_two_files(self, rows: tuple[int, ...]) -> bool:
         return len(set(np.searchsorted(self.file_rows, rows, "right"))) > 1
 
-    def _refuse(self, fault: Fault) -> NoReturn:
+    def _refuse(self, fault: RowFault) -> NoReturn:
         parts = np.searchsorted(self.first_rows, fault.rows, "right") - 1
         each = [
             (self.pieces[part], replace(fault, rows=(row - int(self.first_rows[part]),)))

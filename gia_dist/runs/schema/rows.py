@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, steps_of
-from gia_dist.runs.faults import Fault, RowError
-from gia_dist.runs.ids import Codes
-from gia_dist.runs.ordering import Course
+from gia_dist.runs.faults import RowError, RowFault
+from gia_dist.runs.schema.ids import Codes
+from gia_dist.runs.schema.ordering import OrderCounts
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,18 @@ class Rows:
         return self.stake == 0 if self.stake is not None and self.has_free else None
 
     @cached_property
-    def course(self) -> Course:
-        return Course.of(self.order, self.offsets)
+    def order_counts(self) -> OrderCounts:
+        return OrderCounts.of(self.order, self.offsets)
 
-    def arranged(self) -> "Rows":
+    def sort(self) -> "Rows":
         """One fragment a session, in order. Rows of equal order stay as they were."""
         is_grouped = _are_distinct(self.codes)
-        if is_grouped and not (self.course.falls or self.course.ties):
+        if is_grouped and not (self.order_counts.falls or self.order_counts.ties):
             return self
         rows, rank = self, self._rank()
-        if not is_grouped or self._course_of(rank).falls:
+        if not is_grouped or self._count_rank(rank).falls:
             rows = self._sorted(rank)
-        if rows.is_numbered and rows.course.ties:
+        if rows.is_numbered and rows.order_counts.ties:
             rows._require_distinct_rounds()
         return rows
 
@@ -84,7 +84,7 @@ class Rows:
     def clash(self, problem: str, first: int, second: int) -> RowError:
         """The fault of two rows of one session."""
         origins = tuple(sorted(self.origins[[first, second]].tolist()))
-        return RowError(Fault(problem, origins, session=self.session(self.fragment_of(first))))
+        return RowError(RowFault(problem, origins, session=self.session(self.fragment_of(first))))
 
     @staticmethod
     def concat(parts: Sequence["Rows"]) -> "Rows":
@@ -109,8 +109,8 @@ class Rows:
         # Free games may carry the number of the spin that won them, and come after it.
         return 2 * self.order + free
 
-    def _course_of(self, rank: Integers | None) -> Course:
-        return self.course if rank is self.order else Course.of(rank, self.offsets)
+    def _count_rank(self, rank: Integers | None) -> OrderCounts:
+        return self.order_counts if rank is self.order else OrderCounts.of(rank, self.offsets)
 
     def _sorted(self, rank: Integers | None) -> "Rows":
         encoded = pc.dictionary_encode(pa.array(self.codes))

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from gia_dist.arrays import Floats, Integers, picked, pooled
-from gia_dist.runs.rows import Rows
+from gia_dist.runs.schema.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Link:
+class SessionLink:
     """What a fragment must know of the rest of its session."""
 
     before: int  # Steps in earlier fragments.
@@ -40,7 +40,7 @@ class Steps:
     by: pa.DictionaryArray | None
 
 
-def other_rows(rows: Rows, is_balance: bool, links: Mapping[int, Link]) -> Integers:
+def other_rows(rows: Rows, is_balance: bool, links: Mapping[int, SessionLink]) -> Integers:
     """The rows that are no steps: those at no stake, or after a gap. `links` are by fragment."""
     if not is_balance:
         return np.flatnonzero([] if rows.is_free is None else rows.is_free)
@@ -49,14 +49,14 @@ def other_rows(rows: Rows, is_balance: bool, links: Mapping[int, Link]) -> Integ
     opens = rows.order[starts] == 1
     for fragment, link in links.items():
         opens[fragment] = rows.order[starts[fragment]] == link.last_time + 1
-    if not rows.course.leaps:
+    if not rows.order_counts.leaps:
         return starts[~opens]
     follows = np.diff(rows.order, prepend=0) == 1
     follows[starts] = opens
     return np.flatnonzero(~follows)
 
 
-def steps_from(rows: Rows, scale: Scale, links: Mapping[int, Link]) -> Steps:
+def steps_from(rows: Rows, scale: Scale, links: Mapping[int, SessionLink]) -> Steps:
     amount = _increments(rows, links) if scale.is_balance else rows.amount
     stake, rounds = rows.stake, rows.order if rows.is_numbered else None
     offsets, by = rows.offsets, rows.by
@@ -77,7 +77,7 @@ def steps_from(rows: Rows, scale: Scale, links: Mapping[int, Link]) -> Steps:
     return Steps(offsets, amount, stake, rounds, by)
 
 
-def _increments(rows: Rows, links: Mapping[int, Link]) -> Floats:
+def _increments(rows: Rows, links: Mapping[int, SessionLink]) -> Floats:
     balance, starts = rows.amount, rows.offsets[:-1]
     increments = pooled(len(balance), float)
     np.subtract(balance[1:], balance[:-1], out=increments[1:])

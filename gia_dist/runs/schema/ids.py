@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from gia_dist.arrays import Integers, pooled
 from gia_dist.hashing import GOLDEN
 from gia_dist.jit import kernel, read_only
-from gia_dist.runs.faults import bad_row, quoted
-from gia_dist.runs.numerals import as_numpy, trimmed
+from gia_dist.runs.faults import bad_row, quote
+from gia_dist.runs.schema.numerals import as_numpy, trim_text
 
 Codes = NDArray[np.uint64]
 
@@ -17,7 +17,7 @@ _DIGITS = 18  # A whole number of so many digits is its own code. Hashes have th
 _STRIDE = np.uint64(16)  # Rows that are compared at once, as most lie within one session.
 
 
-def spans_of(column: pa.ChunkedArray, name: str) -> tuple[pa.Array, Codes, Integers]:
+def find_spans(column: pa.ChunkedArray, name: str) -> tuple[pa.Array, Codes, Integers]:
     """The id, the code and the offsets of the spans of rows that have one id."""
     array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     if array.null_count:
@@ -32,10 +32,10 @@ def spans_of(column: pa.ChunkedArray, name: str) -> tuple[pa.Array, Codes, Integ
     elif pa.types.is_dictionary(array.type):
         offsets = _spans(array.indices.to_numpy())
     else:
-        array = array if pa.types.is_string(array.type) else trimmed(array, name)
+        array = array if pa.types.is_string(array.type) else trim_text(array, name)
         changes = pc.indices_nonzero(pc.not_equal(array[1:], array[:-1])).to_numpy()
         offsets = np.concatenate([[0], changes.view(np.int64) + 1, [len(array)]])
-    ids = trimmed(array.take(offsets[:-1]), name)
+    ids = trim_text(array.take(offsets[:-1]), name)
     bounds = np.frombuffer(ids.buffers()[1], np.int32)[ids.offset :][: len(ids) + 1]
     if (blank := bounds[1:] == bounds[:-1]).any():
         raise _blank(offsets[blank.argmax()], name)
@@ -71,7 +71,7 @@ def _find_spans(values: NDArray[np.integer], offsets: Integers) -> int:
 def _blank(row: int, name: str) -> Exception:
     return bad_row(
         row,
-        f"the session in column {quoted(name)} is blank. Fill it in, or go without sessions by "
+        f"the session in column {quote(name)} is blank. Fill it in, or go without sessions by "
         "--column session=none.",
     )
 

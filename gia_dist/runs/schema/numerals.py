@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gia_dist.arrays import Floats
-from gia_dist.runs.faults import bad_row, quoted
+from gia_dist.runs.faults import bad_row, quote
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n")
 
@@ -22,13 +22,13 @@ class Notation:
     doubt_points: bool = False  # Where commas do not part the cells, 1.234 may be a thousand.
 
 
-def numbers(column: pa.ChunkedArray, name: str, notation: Notation) -> Floats:
+def parse_numbers(column: pa.ChunkedArray, name: str, notation: Notation) -> Floats:
     """The column's values, with NaN for those that are missing."""
     kind = column.type
     if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
         column = _by_digits(column)
     elif not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
-        column = _parsed(trimmed(column, name), name, notation)
+        column = _parsed(trim_text(column, name), name, notation)
     column = column.cast(pa.float64(), safe=False)
     return as_numpy(column.fill_null(np.nan) if column.null_count else column, np.float64)
 
@@ -43,16 +43,16 @@ def as_numpy(column: pa.ChunkedArray | pa.Array, dtype: type) -> np.ndarray:
     return np.frombuffer(column.buffers()[1], dtype, len(column), skipped)
 
 
-def trimmed(column: pa.ChunkedArray | pa.Array, name: str) -> pa.ChunkedArray | pa.Array:
+def trim_text(column: pa.ChunkedArray | pa.Array, name: str) -> pa.ChunkedArray | pa.Array:
     """Any column as text, without the padding."""
     try:
         return pc.utf8_trim_whitespace(column.cast(pa.string()))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        problem = f"column {quoted(name)} is of type {column.type}. Write it as numbers or text."
+        problem = f"column {quote(name)} is of type {column.type}. Write it as numbers or text."
         raise bad_row(0, problem) from None
 
 
-def decimal_mark(text: pa.ChunkedArray) -> str | None:
+def detect_decimal_mark(text: pa.ChunkedArray) -> str | None:
     """The mark of the first value that can be read in one way only."""
     clear = pc.invert(pc.match_substring_regex(text, _EITHER))
     firsts = {}
@@ -65,7 +65,7 @@ def decimal_mark(text: pa.ChunkedArray) -> str | None:
     return firsts[min(firsts)] if firsts else None
 
 
-def converted(text: pa.ChunkedArray, kind: pa.DataType, fault: Callable[[int], str]) -> pa.Array:
+def convert_text(text: pa.ChunkedArray, kind: pa.DataType, fault: Callable[[int], str]) -> pa.Array:
     """The text as another type, or the fault of the first row that is not of that type."""
     try:
         return text.cast(kind)
@@ -95,11 +95,11 @@ def _parsed(text: pa.ChunkedArray, name: str, notation: Notation) -> pa.Array:
 
     def fault(value: int, problem: str) -> Exception:
         row = pc.index(encoded.indices, value).as_py()
-        return bad_row(row, f"column {quoted(name)} has {quoted(values[value].as_py())}, {problem}")
+        return bad_row(row, f"column {quote(name)} has {quote(values[value].as_py())}, {problem}")
 
     tidy = pc.replace_substring(values, "\u2212", "-")
     tidy = pc.if_else(pc.is_in(pc.ascii_lower(tidy), pa.array(MISSING)), None, tidy)
-    mark = notation.decimal or decimal_mark(tidy)
+    mark = notation.decimal or detect_decimal_mark(tidy)
     if mark is None:
         doubtful = _EITHER if notation.doubt_points else _EITHER.replace("[.,]", ",")
         if (value := pc.index(pc.match_substring_regex(tidy, doubtful), True).as_py()) >= 0:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from gia_dist.runs.steps import Link
-from gia_dist.runs.survey import Edge, Survey
+from gia_dist.runs.partition.steps import SessionLink
+from gia_dist.runs.partition.survey import Edge, Survey
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Fragment:
 @dataclass(frozen=True)
 class Linked(Fragment):
     steps: int
-    link: Link
+    link: SessionLink
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,8 @@ def _linked(chain: list[Fragment], is_balance: bool) -> list[Linked]:
         spinner = index if edge.steps else spinner
     result, before, total = [], 0, sum(steps)
     for fragment, count, late, last in zip(chain, steps, late_wins, previous, strict=True):
-        result.append(Linked(fragment.part, fragment.edge, count, Link(before, total, late, *last)))
+        result.append(
+            Linked(fragment.part, fragment.edge, count, SessionLink(before, total, late, *last))
+        )
         before += count
     return result

@@ -1,0 +1,1 @@
+"""The roles of columns, their units, and the checks that make cells into rows."""

@@ -1,11 +1,14 @@
 """What every numba kernel shares."""
 
+import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+
+from gia_dist.kernel_cache import KernelCache
+from gia_dist.private_api import set_kernel_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,9 +19,9 @@ def kernel_with(**options: Any) -> Callable[[Function], Function]:
     def compile_lazily(function: Function) -> Function:
         # Dask's threads give the parallelism: `parallel=True` aborts when two threads call it.
         compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        # Where nothing is writable, each process compiles for itself.
-        with suppress(RuntimeError):
-            compiled.enable_caching()
+        # The cache goes by the source, which does not hold a closure's values.
+        if function.__closure__ is None and os.path.isfile(function.__code__.co_filename):
+            set_kernel_cache(compiled, KernelCache(function))
         return cast(Function, compiled)
 
     return compile_lazily

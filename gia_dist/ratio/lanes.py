@@ -1,7 +1,7 @@
 """Operations on 32 columns at once, for the tree kernels.
 
 LLVM does not vectorise these as loops. They use its generic vector types, which it lowers to
-whatever the CPU has. numba's cache of `growth` does not notice edits to this file.
+whatever the CPU has.
 """
 
 from collections.abc import Callable

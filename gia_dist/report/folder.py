@@ -4,7 +4,9 @@ import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from gia_dist.atomic import replace_file
 from gia_dist.errors import GiaError, missing_extra
 from gia_dist.runs.sources import redact
 
@@ -42,7 +44,7 @@ class Folder:
         path, data = self._path(name), text.encode()
         with self._failing_clearly("write to"):
             if self._local:
-                _replace(path, data)
+                replace_file(Path(path), data)
             else:
                 self._files.pipe_file(path, data)
 
@@ -75,16 +77,3 @@ class Folder:
             reason = getattr(error, "strerror", None) or error
             message = f"Cannot {action} the folder {self.location}: {reason}."
             raise GiaError(redact(message)) from error
-
-
-def _replace(path: str, data: bytes) -> None:
-    folder = os.path.dirname(path)
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{uuid.uuid4().hex}.partial")
-    try:
-        with open(draft, "xb") as file:
-            file.write(data)
-        os.replace(draft, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.remove(draft)

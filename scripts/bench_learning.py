@@ -17,36 +17,38 @@ from threadpoolctl import threadpool_limits
 
 from gia_dist.engine import InlineEngine
 from gia_dist.games import play
-from gia_dist.jobs.describe import describe
+from gia_dist.jobs.featurize import featurize
 from gia_dist.ratio import FastExtraTreesClassifier
+from gia_dist.ratio.cross_validation import ModelInputs, cross_validate
 from gia_dist.ratio.folds import POSITIVE
-from gia_dist.ratio.learning import Dataset, learn
-from gia_dist.ratio.quantise import encode, rank_edges
+from gia_dist.ratio.trees.binning import apply_bins, fit_bin_edges
 from gia_dist.settings import Settings
 from scripts.measuring import print_table
 
 FOLDS = 10
 
 
-def cross_validated(estimator, matrix, roster, folds):
+def cross_validated(estimator, matrix, assignment, folds):
     """The seconds of each fit, those of fitting and scoring in all, and the pooled AUC."""
     scores, fits, start = np.zeros(len(matrix)), [], time.perf_counter()
     for fold in range(folds):
-        held, before = roster.fold == fold, time.perf_counter()
-        estimator.fit(matrix[~held], roster.run[~held])
+        held, before = assignment.fold == fold, time.perf_counter()
+        estimator.fit(matrix[~held], assignment.run[~held])
         fits.append(time.perf_counter() - before)
         scores[held] = estimator.predict_proba(matrix[held])[:, 1]
-    seconds, scored = time.perf_counter() - start, roster.fold < folds
-    return fits, seconds, roc_auc_score(roster.run[scored], scores[scored])
+    seconds, scored = time.perf_counter() - start, assignment.fold < folds
+    return fits, seconds, roc_auc_score(assignment.run[scored], scores[scored])
 
 
-def learning_step(engine, described, settings, folds=FOLDS):
+def learning_step(engine, featurized, settings, folds=FOLDS):
     """The seconds that `verify` spends on one case and its p-value, and the first folds' AUC."""
     start = time.perf_counter()
-    codes = engine.submit(encode, described.matrix, engine.submit(rank_edges, described.matrix))
-    data = Dataset(described.roster, described.remote_roster, codes, [])
-    probability, labels = learn(engine, data, [POSITIVE], settings).cases[POSITIVE]
-    seconds, scored = time.perf_counter() - start, described.roster.fold < folds
+    codes = engine.submit(
+        apply_bins, featurized.matrix, engine.submit(fit_bin_edges, featurized.matrix)
+    )
+    data = ModelInputs(featurized.assignment, featurized.remote_assignment, codes, [])
+    probability, labels = cross_validate(engine, data, [POSITIVE], settings).cases[POSITIVE]
+    seconds, scored = time.perf_counter() - start, featurized.assignment.fold < folds
     return seconds, roc_auc_score(labels[scored], probability[scored])
 
 
@@ -70,32 +72,34 @@ def main():
     engine, settings = InlineEngine(), Settings(series="joined", folds=FOLDS, train_series=2**62)
     slot = partial(play, "slot", int(options.spins), layout="thesis")
     runs = [engine.submit(slot, 0), engine.submit(slot, 1, "thesis")]
-    described = describe(engine, runs, 10, settings)
-    matrix, roster = engine.gather([described.matrix])[0], described.roster
+    featurized = featurize(engine, runs, 10, settings)
+    matrix, assignment = engine.gather([featurized.matrix])[0], featurized.assignment
 
     start = time.perf_counter()
-    FastExtraTreesClassifier(1).fit(matrix[::100], roster.run[::100]).predict(matrix[:1])
+    FastExtraTreesClassifier(1).fit(matrix[::100], assignment.run[::100]).predict(matrix[:1])
     print(f"{len(matrix):,} series of {matrix.shape[1]} features; 200 trees; one core.")
     print(f"Compiling or loading the kernels took {time.perf_counter() - start:.1f} s.\n")
     heads = ["", "ours", "scikit-learn", "speed-up", "AUC, ours / scikit-learn"]
-    print_table(heads, rows(engine, described, settings, options.calibrated_folds))
+    print_table(heads, rows(engine, featurized, settings, options.calibrated_folds))
 
 
-def rows(engine, described, settings, folds):
-    matrix, roster = engine.gather([described.matrix])[0], described.roster
+def rows(engine, featurized, settings, folds):
+    matrix, assignment = engine.gather([featurized.matrix])[0], featurized.assignment
     forest = ExtraTreesClassifier(200, random_state=0)
-    ours = cross_validated(FastExtraTreesClassifier(200, 0), matrix, roster, FOLDS)
-    theirs = cross_validated(forest, matrix, roster, FOLDS)
+    ours = cross_validated(FastExtraTreesClassifier(200, 0), matrix, assignment, FOLDS)
+    theirs = cross_validated(forest, matrix, assignment, FOLDS)
     yield row("one `fit` from floats", np.median(ours[0]), np.median(theirs[0]))
     yield row("ten folds, a `fit` each", ours[1], theirs[1], (ours[2], theirs[2]))
-    seconds, auc = learning_step(engine, described, settings)
+    seconds, auc = learning_step(engine, featurized, settings)
     yield row(
         "ten folds as `verify` runs them, with its p-value", seconds, theirs[1], (auc, theirs[2])
     )
 
     averaged = settings.updated({"calibration_folds": 5})
-    seconds, auc = learning_step(engine, described, averaged, folds)
-    _, peer, peer_auc = cross_validated(CalibratedClassifierCV(forest, cv=5), matrix, roster, folds)
+    seconds, auc = learning_step(engine, featurized, averaged, folds)
+    _, peer, peer_auc = cross_validated(
+        CalibratedClassifierCV(forest, cv=5), matrix, assignment, folds
+    )
     name = f"the same, calibrated over five folds (peer's time and both AUCs from {folds} folds)"
     yield row(name, seconds, peer * FOLDS / folds, (auc, peer_auc))
 

@@ -30,12 +30,12 @@ from threadpoolctl import threadpool_limits
 import gia_dist
 from gia_dist import density
 from gia_dist.features import SoftImpute, feature_matrix
-from gia_dist.features.preparation import MAX_MISSING, ROUNDING
+from gia_dist.features.preprocessing import MAX_MISSING, ROUNDING
 from gia_dist.features.series import POINT_SPINS, make_series
 from gia_dist.games import play
 from gia_dist.ratio import FastExtraTreesClassifier
-from gia_dist.ratio.forest import Shape, grow_forest
-from gia_dist.ratio.quantise import encode, rank_edges
+from gia_dist.ratio.trees.binning import apply_bins, fit_bin_edges
+from gia_dist.ratio.trees.forest import ForestParameters, grow_forest
 from scripts.measuring import print_table, timed
 from scripts.peers import FOLDS, TREES, frame_of
 
@@ -127,11 +127,11 @@ class Bench:
         yield what, "scikit-learn", theirs, ours, aucs(labels[~train], scores, their_scores)
 
     def cross_validated(self, matrix, labels, fold):
-        codes, scores = encode(matrix, rank_edges(matrix)), np.empty(len(labels))
+        codes, scores = apply_bins(matrix, fit_bin_edges(matrix)), np.empty(len(labels))
 
         def score(number):
             train = np.flatnonzero(fold != number)
-            forest = grow_forest(codes, train, labels[train], Shape(TREES), seed=number)
+            forest = grow_forest(codes, train, labels[train], ForestParameters(TREES), seed=number)
             scores[fold == number] = forest.predict(codes[fold == number])
 
         with ThreadPoolExecutor(self.cores) as pool:

@@ -15,10 +15,10 @@ import numpy as np
 from gia_dist.engine import InlineEngine
 from gia_dist.games import play
 from gia_dist.jobs.classify import classify
-from gia_dist.jobs.describe import describe
-from gia_dist.ratio.learning import Dataset, learn
-from gia_dist.ratio.quantise import encode, rank_edges
-from gia_dist.ratio.significance import Link, p_value
+from gia_dist.jobs.featurize import featurize
+from gia_dist.ratio.cross_validation import ModelInputs, cross_validate
+from gia_dist.ratio.significance import ScoredBlock, compute_p_value
+from gia_dist.ratio.trees.binning import apply_bins, fit_bin_edges
 from gia_dist.settings import Settings
 from scripts.measuring import print_table
 
@@ -61,7 +61,7 @@ def made_up_link(rng, sizes, longest, trained):
         first, last = np.searchsorted(ends, [np.arange(size), np.arange(size) + 0.999])
         runs.append((luck[first] + luck[last], first, last))
     scores, first, last = map(np.concatenate, zip(*runs, strict=True))
-    return Link(scores, np.arange(len(scores)) >= sizes[0], first, last, trained)
+    return ScoredBlock(scores, np.arange(len(scores)) >= sizes[0], first, last, trained)
 
 
 LEVELS = (0.1, 0.05, 0.01)
@@ -88,7 +88,9 @@ def made_up_scores(draws):
     rng = np.random.default_rng(0)
     for sizes, longest in (((200, 200), 2), ((15, 150), 8)):
         p_values = [
-            p_value([made_up_link(rng, sizes, longest, trained) for trained in (1, 2, 3, 4)])
+            compute_p_value(
+                [made_up_link(rng, sizes, longest, trained) for trained in (1, 2, 3, 4)]
+            )
             for _ in range(draws)
         ]
         name = f"{4 * sizes[0]} against {4 * sizes[1]} windows, sessions of up to {longest}"
@@ -99,10 +101,10 @@ def chain_p_value(baseline, candidate, seed):
     """The classifier's p-value alone, without the folds that give its other figures."""
     engine, settings = InlineEngine(), Settings(seed=seed)
     runs = [engine.submit(lambda run=run: run) for run in (baseline, candidate)]
-    found = describe(engine, runs, 1, settings)
-    codes = engine.submit(encode, found.matrix, engine.submit(rank_edges, found.matrix))
-    return learn(
-        engine, Dataset(found.roster, found.remote_roster, codes, []), [], settings
+    found = featurize(engine, runs, 1, settings)
+    codes = engine.submit(apply_bins, found.matrix, engine.submit(fit_bin_edges, found.matrix))
+    return cross_validate(
+        engine, ModelInputs(found.assignment, found.remote_assignment, codes, []), [], settings
     ).p_value
 
 

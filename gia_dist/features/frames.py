@@ -13,7 +13,7 @@ from dask.system import CPU_COUNT
 from gia_dist.errors import InputError
 from gia_dist.features.kernels import families_for
 from gia_dist.features.matrix import batches, by_kernels
-from gia_dist.features.names import COMPREHENSIVE, FEATURE_NAMES, TIMEWISE, feature_names
+from gia_dist.features.names import COMPREHENSIVE, FEATURE_NAMES, TIMEWISE, list_names
 from gia_dist.features.reference import tsfresh_features
 from gia_dist.features.tables import Columns, Kind, kinds_of
 
@@ -92,7 +92,7 @@ def _features(kind: Kind, calculators: Calculators, threads: int) -> pd.DataFram
     names: list[str] = []
     foreign = []
     for calculator, grid in calculators.items():
-        ours = feature_names(calculator, grid)
+        ours = list_names(calculator, grid)
         if all(name in KERNEL_COLUMNS for name in ours):
             names += ours
         elif calculator != TIMEWISE or isinstance(kind.points.index, pd.DatetimeIndex):

@@ -103,7 +103,7 @@ TIMEWISE = "linear_trend_timewise"
 CALCULATORS = {name: grid for name, grid in COMPREHENSIVE.items() if name != TIMEWISE}
 
 
-def _feature_name(calculator: str, parameters: Mapping[str, Any]) -> str:
+def format_name(calculator: str, parameters: Mapping[str, Any]) -> str:
     if calculator == "augmented_dickey_fuller":
         parameters = {"autolag": "AIC", **parameters}
     parts = [
@@ -114,16 +114,16 @@ def _feature_name(calculator: str, parameters: Mapping[str, Any]) -> str:
 
 
 _USUAL_NAMES = {
-    calculator: [_feature_name(calculator, parameters) for parameters in grid or [{}]]
+    calculator: [format_name(calculator, parameters) for parameters in grid or [{}]]
     for calculator, grid in CALCULATORS.items()
 }
 FEATURE_NAMES = tuple(chain.from_iterable(_USUAL_NAMES.values()))
 
 
-def feature_names(calculator: Any, grid: Parameters) -> list[str]:
+def list_names(calculator: Any, grid: Parameters) -> list[str]:
     if calculator in CALCULATORS and grid is CALCULATORS[calculator]:
         return _USUAL_NAMES[calculator]
-    return [_feature_name(str(calculator), parameters) for parameters in grid or [{}]]
+    return [format_name(str(calculator), parameters) for parameters in grid or [{}]]
 
 
 # A row of the feature matrix, seen as a record, so that kernels write their results by name.

@@ -36,7 +36,7 @@ class Series:
         return self.values[ranges(self.offsets[rows], lengths)], offsets_of(lengths)
 
 
-def expected_series(block: Block, step_spins: int, kind: str, length: int) -> int:
+def count_series(block: Block, step_spins: int, kind: str, length: int) -> int:
     """How many series a run can make at most."""
     if length == 0:
         return int(np.count_nonzero(block.lengths * step_spins >= POINT_SPINS))
@@ -66,7 +66,7 @@ def make_series(
     return Series(_rounded(values), offsets_of(points), *columns)
 
 
-def padded(points: int, curves: tuple[Floats, Integers]) -> NDArray[np.float32]:
+def pad_curves(points: int, curves: tuple[Floats, Integers]) -> NDArray[np.float32]:
     """A row a curve: its first `points` values, and NaN after its end."""
     values, offsets = curves
     lengths = np.minimum(np.diff(offsets), points)

@@ -8,14 +8,14 @@ import numpy as np
 
 from gia_dist.density import jensen_shannon, wasserstein
 from gia_dist.errors import SettingError
-from gia_dist.jobs.describe import Described, describe, for_workers
+from gia_dist.features.descriptions import describe_feature
+from gia_dist.jobs.featurize import FeatureSet, drop_control, featurize
 from gia_dist.ratio import metrics, tuning
 from gia_dist.ratio.calibration import log_ratio
+from gia_dist.ratio.cross_validation import ModelInputs, cross_validate
 from gia_dist.ratio.estimators import require_estimator
-from gia_dist.ratio.folds import NEGATIVE, POSITIVE, Roster
-from gia_dist.ratio.learning import Dataset, learn
-from gia_dist.ratio.quantise import encode, rank_edges
-from gia_dist.ratio.separation import separating_features
+from gia_dist.ratio.folds import NEGATIVE, POSITIVE, FoldAssignment
+from gia_dist.ratio.trees.binning import apply_bins, fit_bin_edges
 from gia_dist.results.classifier import Classification
 from gia_dist.runs.block import GROUPS
 from gia_dist.settings import Settings
@@ -41,11 +41,11 @@ def classify(
     check_settings(settings)
     samples = [baseline, candidate] if control is None else [baseline, candidate, control]
     with engine.stage("features"):
-        described = describe(engine, samples, step_spins, settings)
-    if described is None:
+        featurized = featurize(engine, samples, step_spins, settings)
+    if featurized is None:
         return None
     with engine.stage("classifier"):
-        return compare(engine, described, settings)
+        return compare(engine, featurized, settings)
 
 
 def check_settings(settings: Settings) -> None:
@@ -56,56 +56,70 @@ def check_settings(settings: Settings) -> None:
         raise SettingError(f"--folds must be at most {MOST_FOLDS}; got {settings.folds}.")
 
 
-def compare(engine: "Engine", described: Described, settings: Settings) -> Classification:
-    roster, settings = described.roster, for_workers(settings)
-    data = Dataset(roster, described.remote_roster, described.matrix, described.spare)
+def compare(engine: "Engine", featurized: FeatureSet, settings: Settings) -> Classification:
+    assignment, settings = featurized.assignment, drop_control(settings)
+    data = ModelInputs(
+        assignment, featurized.remote_assignment, featurized.matrix, featurized.scoring_only
+    )
     separating = []
-    if described.names:
-        edges = engine.submit(rank_edges, described.matrix)
-        codes = engine.submit(encode, described.matrix, edges)
+    if featurized.names:
+        edges = engine.submit(fit_bin_edges, featurized.matrix)
+        codes = engine.submit(apply_bins, featurized.matrix, edges)
+        descriptions = [describe_feature(name) for name in featurized.names]
         separating = [
-            engine.submit(separating_features, codes, data.remote_roster, described.names)
+            engine.submit(
+                metrics.find_separating_features,
+                codes,
+                data.remote_assignment,
+                featurized.names,
+                descriptions,
+            )
         ]
         if settings.estimator == "extra-trees":
-            spare = [(rows, dask.delayed(encode)(block, edges)) for rows, block in data.spare]
-            data = replace(data, trainable=codes, spare=spare)
+            binned = [
+                (rows, dask.delayed(apply_bins)(block, edges)) for rows, block in data.scoring_only
+            ]
+            data = replace(data, trainable=codes, scoring_only=binned)
 
     tuned = tuning.tune(engine, data, settings) if settings.tune else {}
-    has_negative = roster.has_enough(NEGATIVE)
+    has_negative = assignment.has_enough(NEGATIVE)
     cases = [POSITIVE, NEGATIVE] if has_negative else [POSITIVE]
-    learnt = learn(engine, data, cases, replace(settings, **tuned))
+    validated = cross_validate(engine, data, cases, replace(settings, **tuned))
 
-    figures = {case: metrics.case_figures(*learnt.cases[case]) for case in cases}
-    ratios = [log_ratio(learnt.cases[case][0]) for case in cases]
+    figures = {case: metrics.compute_case_figures(*validated.cases[case]) for case in cases}
+    ratios = [log_ratio(validated.cases[case][0]) for case in cases]
     return Classification(
         **vars(figures[POSITIVE]),
-        p_value=learnt.p_value,
-        features=len(described.names),
-        folds=roster.folds,
+        p_value=validated.p_value,
+        features=len(featurized.names),
+        folds=assignment.folds,
         ratio_jsd=jensen_shannon(*ratios) if has_negative else None,
         ratio_w1=wasserstein(*ratios) if has_negative else None,
         control=figures.get(NEGATIVE),
-        control_is_halves=not roster.has_control,
+        control_is_halves=not assignment.has_control,
         separating=[feature for found in engine.gather(separating) for feature in found],
         tuned=tuned,
-        notes=_notes(roster, has_negative, settings, tuned),
+        notes=_write_notes(assignment, has_negative, settings, tuned),
     )
 
 
-def _notes(roster: Roster, has_negative: bool, settings: Settings, tuned: dict) -> list[str]:
+def _write_notes(
+    assignment: FoldAssignment, has_negative: bool, settings: Settings, tuned: dict
+) -> list[str]:
     notes = []
-    if roster.trainable < len(roster):
+    if assignment.trainable < len(assignment):
         notes.append(
-            f"Training was capped by --train-series: models drew on {roster.trainable:,} of the "
-            f"{len(roster):,} series, and scored them all."
+            f"Training was capped by --train-series: models drew on {assignment.trainable:,} "
+            f"of the {len(assignment):,} series, and scored them all."
         )
-    if settings.calibration_folds >= roster.folds:
+    if settings.calibration_folds >= assignment.folds:
         notes.append(
-            f"With {roster.folds} folds, each is calibrated on the other {roster.folds - 1}."
+            f"With {assignment.folds} folds, each is calibrated on the other "
+            f"{assignment.folds - 1}."
         )
     if not has_negative:
         notes.append("There were too few series for a control.")
-    elif not roster.has_control:
+    elif not assignment.has_control:
         notes.append(
             "The control is the baseline's two halves. It has half the data, so its log ratio is "
             "wider than a second run's would be."
@@ -113,6 +127,6 @@ def _notes(roster: Roster, has_negative: bool, settings: Settings, tuned: dict) 
     if settings.tune:
         chosen = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in tuned.items())
         outcome = f"it chose {chosen}" if tuned else "they were too few to choose by"
-        aside = np.sum(roster.fold >= roster.folds)
+        aside = np.sum(assignment.fold >= assignment.folds)
         notes.append(f"Tuning set aside {aside:,} series, which no figure uses; {outcome}.")
     return notes

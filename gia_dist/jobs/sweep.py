@@ -9,7 +9,7 @@ from distributed import Client
 from gia_dist.engine import Engine, connect
 from gia_dist.errors import InputError, SettingError
 from gia_dist.jobs.classify import check_settings, compare
-from gia_dist.jobs.describe import describe, described_by
+from gia_dist.jobs.featurize import featurize, get_feature_settings
 from gia_dist.ratio.folds import FEWEST_SERIES
 from gia_dist.results.classifier import Classification
 from gia_dist.results.sweep import Sweep, SweepPoint
@@ -108,13 +108,13 @@ def _opened(engine: Engine, baseline: Any, candidate: Any, settings: Settings) -
 def _classified(
     engine: Engine, runs: list[Run], trials: list[Trial]
 ) -> Iterator[tuple[int, Classification | None]]:
-    for shared, alike in _grouped(trials, lambda s: (s.sample_spins, described_by(s))):
+    for shared, alike in _grouped(trials, lambda s: (s.sample_spins, get_feature_settings(s))):
         with engine.stage("features"):
             samples = engine.start([sampled(run, shared.sample_spins, shared.seed) for run in runs])
-            described = describe(engine, samples, runs[0].step_spins, shared)
+            features = featurize(engine, samples, runs[0].step_spins, shared)
         for place, settings in alike:
             with engine.stage("classifier"):
-                figures = None if described is None else compare(engine, described, settings)
+                figures = None if features is None else compare(engine, features, settings)
             yield place, figures
 
 

@@ -15,7 +15,7 @@ from gia_dist.arrays import Floats
 from gia_dist.ratio import calibration
 from gia_dist.ratio.calibration import Calibrator, Labels
 from gia_dist.ratio.estimators import Scorer, train_clone
-from gia_dist.ratio.extra_trees import FastExtraTreesClassifier
+from gia_dist.ratio.trees.classifier import FastExtraTreesClassifier
 
 # A single calibration fold is one of this many.
 HOLD_OUT = 5
@@ -59,14 +59,14 @@ class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(f"Only binary classification is supported. y has {found}.")
 
         random = check_random_state(self.random_state)
-        order = _shuffled(matrix, labels, random)
+        order = _shuffle_rows(matrix, labels, random)
         matrix, labels = matrix[order], labels[order] == 1
         estimator = FastExtraTreesClassifier() if self.estimator is None else self.estimator
         self.folds_ = Parallel(self.n_jobs, prefer="threads")(
             delayed(_fit_fold)(
                 estimator, matrix, labels, held, self.calibration, random.randint(2**31 - 1)
             )
-            for held in self._held_out(len(labels))
+            for held in self._hold_out_rows(len(labels))
         )
         return self
 
@@ -90,7 +90,7 @@ class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def _held_out(self, rows: int) -> list[Labels]:
+    def _hold_out_rows(self, rows: int) -> list[Labels]:
         if self.calibration == "none":
             return [np.zeros(rows, dtype=bool)]
         # The rows lie class by class, so dealing them out stratifies the folds.
@@ -100,7 +100,7 @@ class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
         return [folds == fold for fold in range(min(self.calibration_folds, rows))]
 
 
-def _shuffled(matrix: NDArray[Any], labels: NDArray[Any], random: Any) -> NDArray[np.intp]:
+def _shuffle_rows(matrix: NDArray[Any], labels: NDArray[Any], random: Any) -> NDArray[np.intp]:
     """The rows class by class, in a random order that does not depend on the one they came in."""
     rows = np.ascontiguousarray(np.column_stack([matrix, labels.astype(np.uint8)]))
     order = np.argsort(rows.view(f"V{rows[0].nbytes}").ravel())[random.permutation(len(rows))]
@@ -112,5 +112,5 @@ def _fit_fold(
 ) -> tuple[Scorer, Calibrator]:
     scorer = train_clone(estimator, matrix[~held], labels[~held], method, seed)
     if method == "none":
-        return scorer, calibration.uncalibrated(labels)
+        return scorer, calibration.fit_prior_correction(labels)
     return scorer, calibration.fit_calibrator(method, scorer.predict(matrix[held]), labels[held])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gia_dist.arrays import Floats
 from gia_dist.errors import missing_extra
 from gia_dist.ratio.calibration import Labels, expit
-from gia_dist.ratio.forest import Shape, grow_forest
+from gia_dist.ratio.trees.forest import ForestParameters, grow_forest
 from gia_dist.settings import Settings
 
 FORESTS = ("extra-trees", "sklearn-extra-trees")
@@ -32,10 +32,10 @@ def train(
 ) -> Scorer:
     """Train the settings' estimator on `inputs[rows]`, which for our forest are quantised."""
     if not _has_both(labels):
-        return Untrained()
+        return ConstantScorer()
     if settings.estimator == "extra-trees":
-        return grow_forest(inputs, rows, labels, _shape(settings), seed)
-    return train_clone(estimator_for(settings), inputs[rows], labels, settings.calibration, seed)
+        return grow_forest(inputs, rows, labels, _get_forest_parameters(settings), seed)
+    return train_clone(make_estimator(settings), inputs[rows], labels, settings.calibration, seed)
 
 
 def train_clone(
@@ -45,7 +45,7 @@ def train_clone(
     from sklearn.base import clone
 
     if not _has_both(labels):
-        return Untrained()
+        return ConstantScorer()
     copy = clone(estimator)
     unseeded = [
         name
@@ -54,20 +54,20 @@ def train_clone(
     ]
     copy.set_params(**dict.fromkeys(unseeded, seed))
     copy.fit(inputs, labels.astype(np.int64))
-    return Trained(copy, as_probability=calibration == "none")
+    return FittedEstimator(copy, as_probability=calibration == "none")
 
 
-def estimator_for(settings: Settings) -> Any:
+def make_estimator(settings: Settings) -> Any:
     """The settings' estimator, unfitted, with scikit-learn's interface."""
     match settings.estimator:
         case "extra-trees":
-            from gia_dist.ratio.extra_trees import FastExtraTreesClassifier
+            from gia_dist.ratio.trees.classifier import FastExtraTreesClassifier
 
-            return FastExtraTreesClassifier(**vars(_shape(settings)))
+            return FastExtraTreesClassifier(**vars(_get_forest_parameters(settings)))
         case "sklearn-extra-trees":
             from sklearn.ensemble import ExtraTreesClassifier
 
-            return ExtraTreesClassifier(**vars(_shape(settings)))
+            return ExtraTreesClassifier(**vars(_get_forest_parameters(settings)))
         case "svm":
             from gia_dist.ratio.svm import LinearSVM
 
@@ -80,7 +80,7 @@ def estimator_for(settings: Settings) -> Any:
 
 
 @dataclass(frozen=True)
-class Trained:
+class FittedEstimator:
     estimator: Any
     as_probability: bool
 
@@ -100,7 +100,7 @@ class Trained:
         return scores
 
 
-class Untrained:
+class ConstantScorer:
     """What is left when the training rows lack a class."""
 
     def predict(self, inputs: NDArray[Any]) -> Floats:
@@ -111,8 +111,8 @@ def _has_both(labels: Labels) -> bool:
     return bool(labels.any() and not labels.all())
 
 
-def _shape(settings: Settings) -> Shape:
-    return Shape(
+def _get_forest_parameters(settings: Settings) -> ForestParameters:
+    return ForestParameters(
         n_estimators=settings.trees,
         max_features=settings.max_features,
         max_depth=settings.max_depth,

@@ -45,8 +45,8 @@ class LSTMClassifier(ClassifierMixin, BaseEstimator):
         # Its own generator: torch's is shared by the folds that other threads are training.
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         generator = torch.Generator().manual_seed(seed)
-        with _device() as device:
-            changes = _changes(curves)
+        with _use_device() as device:
+            changes = _take_changes(curves)
             network = _Network(changes, self.layers, self.units)
             network.initialise(generator, prior=float(labels.mean()))
             truth = torch.tensor(labels, dtype=torch.float32, device=device)
@@ -59,10 +59,10 @@ class LSTMClassifier(ClassifierMixin, BaseEstimator):
         curves = validate_data(
             self, X, dtype=np.float32, ensure_all_finite="allow-nan", reset=False
         )
-        with _device() as device, torch.no_grad():
+        with _use_device() as device, torch.no_grad():
             # Moving a network changes it, and other threads may be scoring with this one.
             network = copy.deepcopy(self.network_).to(device)
-            logits = [network(batch.to(device)) for batch in _changes(curves).split(8 * BATCH)]
+            logits = [network(batch.to(device)) for batch in _take_changes(curves).split(8 * BATCH)]
         return torch.cat(logits).cpu().numpy().astype(np.float64)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -77,7 +77,7 @@ class _Network(nn.Module):
         edges = np.unique(np.quantile(seen.numpy(), QUANTILES, method="lower"))
         self.register_buffer("edges", torch.from_numpy(edges))
         self.scale = float(seen[seen != 0].abs().median()) if seen.any() else 1.0
-        channels = self._channels(seen)
+        channels = self._encode(seen)
         self.register_buffer("mean", channels.mean(dim=0))
         self.register_buffer("deviation", channels.std(dim=0, correction=0).clamp(min=0.1))
         self.embedding = nn.Linear(2 * channels.shape[-1], EMBEDDING)
@@ -96,24 +96,24 @@ class _Network(nn.Module):
     def forward(self, changes: torch.Tensor) -> torch.Tensor:
         changes = functional.pad(changes, (0, -changes.shape[1] % STRIDE), value=math.nan)
         present = (~changes.isnan()).float().unsqueeze(2)
-        now = (self._channels(changes.nan_to_num()) - self.mean) / self.deviation * present
+        now = (self._encode(changes.nan_to_num()) - self.mean) / self.deviation * present
         # Each point is seen beside the one before it, so a stride's sum keeps their order.
         before = functional.pad(now, (0, 0, 1, -1))
         points = functional.elu(self.embedding(torch.cat([now, before], dim=2))) * present
-        states, _ = self.lstm(_by_stride(points) / math.sqrt(STRIDE))
-        weights = _by_stride(present)
+        states, _ = self.lstm(_sum_strides(points) / math.sqrt(STRIDE))
+        weights = _sum_strides(present)
         return self.output((states * weights).sum(dim=1) / weights.sum(dim=1)).squeeze(1)
 
-    def _channels(self, changes: torch.Tensor) -> torch.Tensor:
+    def _encode(self, changes: torch.Tensor) -> torch.Tensor:
         changes = changes.unsqueeze(-1)
         return torch.cat([torch.asinh(changes / self.scale), (changes > self.edges).float()], -1)
 
 
-def _by_stride(points: torch.Tensor) -> torch.Tensor:
+def _sum_strides(points: torch.Tensor) -> torch.Tensor:
     return points.unflatten(1, (-1, STRIDE)).sum(dim=2)
 
 
-def _changes(curves: NDArray[np.float32]) -> torch.Tensor:
+def _take_changes(curves: NDArray[np.float32]) -> torch.Tensor:
     return torch.from_numpy(np.diff(curves, axis=1, prepend=np.float32(0)))
 
 
@@ -137,7 +137,7 @@ def _train(
 
 
 @contextmanager
-def _device() -> Iterator[torch.device]:
+def _use_device() -> Iterator[torch.device]:
     """The GPU, or one thread of the CPU: the folds have the other cores."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

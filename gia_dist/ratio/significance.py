@@ -1,8 +1,9 @@
 """The classifier's p-value.
 
-Each link of the chain is scored by a model of earlier links alone. So if nothing changed, its
-scores say nothing of its labels, whatever the earlier links held, and the links' rank statistics
-add up as independent ones do. Cross-validation's folds train on each other, and do not.
+The folds form a forward chain of blocks, each scored by a model of the earlier blocks alone. If
+nothing changed, a block's scores say nothing of its labels, whatever the earlier blocks held, so
+the blocks' rank statistics add up as independent ones do. Cross-validation's folds train on each
+other, and theirs do not.
 """
 
 import math
@@ -13,7 +14,7 @@ import numpy as np
 
 from gia_dist.arrays import Floats, Integers
 from gia_dist.ratio.calibration import Labels
-from gia_dist.ratio.metrics import auc, midranks
+from gia_dist.ratio.metrics import compute_auc, compute_midranks
 
 # About how many clusters the smaller run is cut into. Fewer would limit how small a p-value can
 # be, and more would lose more series to the gaps between them.
@@ -21,7 +22,7 @@ CLUSTERS = 120
 
 
 @dataclass(frozen=True)
-class Link:
+class ScoredBlock:
     """Series that one model scored, each class's in the order in which its sessions were joined."""
 
     scores: Floats
@@ -31,32 +32,35 @@ class Link:
     trained: float  # On how much data, in any unit.
 
 
-def p_value(links: Sequence[Link]) -> float:
+def compute_p_value(blocks: Sequence[ScoredBlock]) -> float:
     """One-sided, that class 1 scores higher: a weighted sum of Mann-Whitney statistics.
 
     Their tails are lighter than the normal's, so the error in a small p-value is on the safe side.
     """
-    size = _cluster_size(links)
+    size = _choose_cluster_size(blocks)
     excess = variance = half_step = 0.0
-    for link in links:
-        means, labels = _cluster_means(link, size)
+    for block in blocks:
+        means, labels = _average_clusters(block, size)
         pairs = int(labels.sum()) * int((~labels).sum())
         if not pairs:
             continue
         spread = (len(labels) + 1) / (12 * pairs)
         # A faint signal's AUC rises over 0.5 as the square root of the training data.
-        weight = math.sqrt(link.trained) / spread
-        excess += weight * (auc(means, labels) - 0.5)
+        weight = math.sqrt(block.trained) / spread
+        excess += weight * (compute_auc(means, labels) - 0.5)
         variance += weight**2 * spread
         half_step = max(half_step, weight / pairs / 2)
     return math.erfc((excess - half_step) / math.sqrt(2 * variance)) / 2 if variance else 1.0
 
 
-def _cluster_size(links: Sequence[Link]) -> int:
+def _choose_cluster_size(blocks: Sequence[ScoredBlock]) -> int:
     sizes = []
     for side in (0, 1):
         counts = np.concatenate(
-            [np.unique(link.first[link.labels == side], return_counts=True)[1] for link in links]
+            [
+                np.unique(block.first[block.labels == side], return_counts=True)[1]
+                for block in blocks
+            ]
         )
         # Where a session makes many series, take nearly all of them and not just its opening.
         a_session = int(np.median(counts)) - 1 if len(counts) else 1
@@ -64,22 +68,22 @@ def _cluster_size(links: Sequence[Link]) -> int:
     return min(sizes)
 
 
-def _cluster_means(link: Link, size: int) -> tuple[Floats, Labels]:
+def _average_clusters(block: ScoredBlock, size: int) -> tuple[Floats, Labels]:
     """The mean rank and the class of each cluster.
 
     Clusters have one size, so the two classes' are exchangeable whatever their sessions' lengths.
     """
     members = []
     for side in (0, 1):
-        rows = np.flatnonzero(link.labels == side)
-        starts = _cluster_starts(link.first[rows], link.last[rows], size)
+        rows = np.flatnonzero(block.labels == side)
+        starts = _find_cluster_starts(block.first[rows], block.last[rows], size)
         members.append(rows[starts[:, None] + np.arange(size)])
     clusters = np.concatenate(members)
-    ranks = midranks(link.scores[clusters.ravel()]).reshape(clusters.shape)
+    ranks = compute_midranks(block.scores[clusters.ravel()]).reshape(clusters.shape)
     return ranks.mean(axis=1), np.arange(len(clusters)) >= len(members[0])
 
 
-def _cluster_starts(first: Integers, last: Integers, size: int) -> Integers:
+def _find_cluster_starts(first: Integers, last: Integers, size: int) -> Integers:
     """Runs of `size` series, with gaps between them so that no two share a session.
 
     A gap ends with the first series that starts in a new session. That is known before the series

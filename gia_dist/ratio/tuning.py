@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gia_dist.errors import SettingError
-from gia_dist.ratio.estimators import Trained, estimator_for
-from gia_dist.ratio.folds import CANDIDATE, CONTROL, Roster
-from gia_dist.ratio.learning import Dataset
-from gia_dist.ratio.metrics import auc
+from gia_dist.ratio.cross_validation import ModelInputs
+from gia_dist.ratio.estimators import FittedEstimator, make_estimator
+from gia_dist.ratio.folds import CANDIDATE, CONTROL, FoldAssignment
+from gia_dist.ratio.metrics import compute_auc
 from gia_dist.settings import Settings
 
 if TYPE_CHECKING:
@@ -39,30 +39,32 @@ def require_grid(settings: Settings) -> None:
         )
 
 
-def tune(engine: "Engine", data: Dataset, settings: Settings) -> dict[str, Any]:
+def tune(engine: "Engine", data: ModelInputs, settings: Settings) -> dict[str, Any]:
     """The values with the best AUC on the tuning folds; none if those hold too few series."""
     name, values = next(iter(GRIDS[settings.estimator].items()))
     # Each worker searches one slice of the grid.
     slices = [{**GRIDS[settings.estimator], name: [value]} for value in values]
-    found = engine.fan_out(_search, slices, data.trainable, data.remote_roster, settings)
+    found = engine.fan_out(_search, slices, data.trainable, data.remote_assignment, settings)
     return max(found, key=lambda best: best[0])[1]
 
 
 def _search(
-    grid: dict[str, list[Any]], inputs: NDArray[Any], roster: Roster, settings: Settings
+    grid: dict[str, list[Any]], inputs: NDArray[Any], assignment: FoldAssignment, settings: Settings
 ) -> tuple[float, dict[str, Any]]:
     from dask_ml.model_selection import GridSearchCV
 
-    rows = np.flatnonzero(((roster.fold >= roster.folds) & (roster.run != CONTROL))[: len(inputs)])
-    labels, folds = (roster.run[rows] == CANDIDATE).astype(np.int64), roster.fold[rows]
+    rows = np.flatnonzero(
+        ((assignment.fold >= assignment.folds) & (assignment.run != CONTROL))[: len(inputs)]
+    )
+    labels, folds = (assignment.run[rows] == CANDIDATE).astype(np.int64), assignment.fold[rows]
     usable = [fold for fold in np.unique(folds) if len(np.unique(labels[folds == fold])) == 2]
     if len(usable) < 2:
         return 0.0, {}
-    estimator = estimator_for(settings)
+    estimator = make_estimator(settings)
     search = GridSearchCV(
         estimator.set_params(random_state=settings.seed % 2**31),
         {PARAMETERS[name]: values for name, values in grid.items()},
-        scoring=_auc,
+        scoring=_score_auc,
         cv=[(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in usable],
         refit=False,
         scheduler="sync",
@@ -73,5 +75,7 @@ def _search(
     return score, {name: chosen[PARAMETERS[name]] for name in grid}
 
 
-def _auc(estimator: Any, inputs: NDArray[Any], labels: NDArray[np.int64]) -> float:
-    return auc(Trained(estimator, as_probability=False).predict(inputs), labels == 1)
+def _score_auc(estimator: Any, inputs: NDArray[Any], labels: NDArray[np.int64]) -> float:
+    return compute_auc(
+        FittedEstimator(estimator, as_probability=False).predict(inputs), labels == 1
+    )

@@ -34,6 +34,7 @@ class Case:
 class SeparatingFeature:
     name: str
     auc: float  # Of this feature alone; above 0.5 where the candidate's is larger.
+    description: str = ""  # In plain English, as a noun phrase. Results of 0.1.1 lack it.
 
 
 @dataclass(frozen=True, kw_only=True)

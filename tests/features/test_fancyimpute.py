@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import gia_dist
-from gia_dist.features import SoftImpute, feature_matrix, prepare
+from gia_dist.features import SoftImpute, feature_matrix
+from gia_dist.features.preprocessing import preprocess
 from tests.features.naive import balance_curves, low_rank
 
 fancyimpute = pytest.importorskip("fancyimpute")
@@ -25,8 +26,8 @@ def test_it_can_prepare_the_features(engine, monkeypatch):
     monkeypatch.setattr(fancyimpute.SoftImpute, "solve", lambda *a: calls.append(1) or solve(*a))
     raw = feature_matrix(*balance_curves(120))
     blocks = [engine.submit(np.copy, block) for block in np.split(raw, 3)]
-    ours, our_names, _ = prepare(engine, blocks, "soft-impute")
-    theirs, their_names, transform = prepare(engine, blocks, "fancyimpute")
+    ours, our_names, _ = preprocess(engine, blocks, "soft-impute")
+    theirs, their_names, transform = preprocess(engine, blocks, "fancyimpute")
     ours, theirs, transform = engine.gather([ours, theirs, transform])
     assert calls == [1] and our_names == their_names
     np.testing.assert_allclose(ours, theirs, atol=1e-3)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gia_dist.features.series import expected_series, make_series, padded
+from gia_dist.features.series import count_series, make_series, pad_curves
 from tests.blocks import block_of
 
 
@@ -38,7 +38,7 @@ def test_windows_cut_the_joined_spins_and_know_their_sessions(seed):
         assert curves_in(series, fold) == expected
         assert (series.first[series.fold == fold] == owner[starts]).all()
         assert (series.last[series.fold == fold] == owner[starts + 99]).all()
-    assert 0 <= expected_series(block, 1, "windows", 100) - len(series) <= 3
+    assert 0 <= count_series(block, 1, "windows", 100) - len(series) <= 3
 
 
 @pytest.mark.parametrize(("kind", "length"), [("joined", 200), ("joined", 0), ("windows", 0)])
@@ -85,5 +85,5 @@ def test_a_run_too_short_for_one_series_makes_none():
 
 
 def test_padding_cuts_long_curves_and_marks_the_end_of_short_ones():
-    rows = padded(3, (np.arange(6.0), np.array([0, 4, 6])))
+    rows = pad_curves(3, (np.arange(6.0), np.array([0, 4, 6])))
     np.testing.assert_array_equal(rows, [[0, 1, 2], [4, 5, np.nan]])

@@ -80,6 +80,7 @@ def test_separating_features_are_named_only_where_runs_differ():
     assert any("change" in feature.name and feature.auc > 0.85 for feature in found.separating)
     names = {feature.name for feature in found.separating}
     assert len(names) == 10
+    assert any("ten-spin result" in feature.description for feature in found.separating)
     assert not {"mean_abs_change", "absolute_sum_of_changes"} <= names
     assert classified(run(0), run(1)).separating == []
 

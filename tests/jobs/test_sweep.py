@@ -18,13 +18,13 @@ def runs(tmp_path_factory, client):
 
 @pytest.fixture
 def extractions(monkeypatch):
-    lengths, describe = [], job.describe
+    lengths, featurize = [], job.featurize
 
     def counted(engine, samples, step_spins, settings):
         lengths.append(settings.length)
-        return describe(engine, samples, step_spins, settings)
+        return featurize(engine, samples, step_spins, settings)
 
-    monkeypatch.setattr(job, "describe", counted)
+    monkeypatch.setattr(job, "featurize", counted)
     return lengths
 
 

@@ -3,7 +3,7 @@ import pytest
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from gia_dist.ratio.calibration import METHODS, fit_calibrator, log_ratio, uncalibrated
+from gia_dist.ratio.calibration import METHODS, fit_calibrator, fit_prior_correction, log_ratio
 
 
 def gaussians(zeros, ones):
@@ -64,5 +64,5 @@ def test_interpolated_isotonic_is_the_mean_of_two_broken_lines():
 
 
 def test_uncalibrated_probabilities_lose_the_training_odds():
-    calibrate = uncalibrated(np.arange(100) < 10)
+    calibrate = fit_prior_correction(np.arange(100) < 10)
     assert calibrate(np.array([0, 0.1, 0.5, 1])) == pytest.approx([0.001, 0.5, 0.9, 0.999])

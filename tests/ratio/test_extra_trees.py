@@ -5,9 +5,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gia_dist.ratio import FastExtraTreesClassifier
-from gia_dist.ratio.forest import Shape, grow_forest
-from gia_dist.ratio.growth import WHOLE
-from gia_dist.ratio.quantise import column_aucs, encode, rank_edges
+from gia_dist.ratio.trees.binning import apply_bins, compute_column_aucs, fit_bin_edges
+from gia_dist.ratio.trees.forest import ForestParameters, grow_forest
+from gia_dist.ratio.trees.kernels import WHOLE
 
 
 @parametrize_with_checks([FastExtraTreesClassifier(n_estimators=30)])
@@ -57,7 +57,9 @@ def test_a_tree_keeps_its_limits_and_its_leaves_hold_their_rows_shares(seed):
     codes = rng.integers(rng.choice([2, 256]), size=(len(rows), columns), dtype=np.uint8)
     labels = rng.random(len(rows)) < rng.uniform(0.1, 0.9)
     depth, split, leaf = rng.integers(1, 30), rng.integers(2, 20), rng.integers(1, 8)
-    forest = grow_forest(codes, rows, labels, Shape(1, rng.random(), depth, split, leaf), seed)
+    forest = grow_forest(
+        codes, rows, labels, ForestParameters(1, rng.random(), depth, split, leaf), seed
+    )
 
     predicted = forest.predict(codes)
     for level, members, share in nodes_reached(forest.groves[0][0], codes, rows):
@@ -79,7 +81,7 @@ def test_the_split_taken_has_the_least_gini_impurity():
     def impurity(column):
         return sum(labels[column == side].var() * np.sum(column == side) for side in (0, 1))
 
-    forest = grow_forest(codes, np.arange(900), labels, Shape(1, None, 1), 0)
+    forest = grow_forest(codes, np.arange(900), labels, ForestParameters(1, None, 1), 0)
     assert forest.groves[0][0][0, 0] >> 8 == np.argmin([impurity(column) for column in codes.T])
 
 
@@ -109,18 +111,18 @@ def test_bootstrapped_trees_see_about_two_rows_in_three():
 def test_rare_values_stay_apart_from_a_common_one():
     column = np.ones((3000, 1))
     column[:2, 0] = 0, 2
-    low, high, common = encode(column, rank_edges(column))[:3, 0]
+    low, high, common = apply_bins(column, fit_bin_edges(column))[:3, 0]
     assert low < common < high
 
 
 def test_codes_follow_ranks_and_give_each_columns_auc():
     matrix, labels = noisy_classes(6000, 20)
     matrix[:, 2] = matrix[:, 2].round()
-    codes = encode(matrix, rank_edges(matrix))
+    codes = apply_bins(matrix, fit_bin_edges(matrix))
     in_order = np.take_along_axis(codes, matrix.argsort(axis=0), axis=0).astype(int)
     assert (np.diff(in_order, axis=0) >= 0).all()
     expected = [roc_auc_score(labels, column) for column in matrix.T]
-    assert column_aucs(codes, labels.astype(np.int64)) == pytest.approx(expected, abs=1e-3)
+    assert compute_column_aucs(codes, labels.astype(np.int64)) == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -4,21 +4,21 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
-from gia_dist.ratio.significance import Link, p_value
+from gia_dist.ratio.significance import ScoredBlock, compute_p_value
 
 
 def link_of(zeros, ones, trained=1):
     """Series that are each a session of their own."""
     sessions = np.concatenate([np.arange(len(zeros)), np.arange(len(ones))])
     labels = np.arange(len(sessions)) >= len(zeros)
-    return Link(np.concatenate([zeros, ones]), labels, sessions, sessions, trained)
+    return ScoredBlock(np.concatenate([zeros, ones]), labels, sessions, sessions, trained)
 
 
 def test_one_link_of_independent_series_is_mann_whitneys_test():
     rng = np.random.default_rng(0)
     zeros, ones = rng.normal(size=100), rng.normal(0.5, size=60)
     expected = mannwhitneyu(ones, zeros, alternative="greater", method="asymptotic").pvalue
-    assert p_value([link_of(zeros, ones)]) == pytest.approx(expected)
+    assert compute_p_value([link_of(zeros, ones)]) == pytest.approx(expected)
 
 
 def exact_wins(zeros, ones):
@@ -43,7 +43,7 @@ def test_every_possible_small_p_value_is_at_least_the_exact_one(sizes):
     outcomes = []
     for wins in np.ndindex(*map(len, chances)):
         links = [link_with_wins(*sizes[i], wins[i], i + 1) for i in range(len(sizes))]
-        outcomes.append((p_value(links), math.prod(map(np.take, chances, wins))))
+        outcomes.append((compute_p_value(links), math.prod(map(np.take, chances, wins))))
     p_values, chance = np.array(sorted(outcomes)).T
     assert chance.sum() == pytest.approx(1)
     small = p_values <= 0.01
@@ -68,16 +68,18 @@ def test_sessions_that_span_many_series_raise_no_false_alarms(sizes):
     for _ in range(500):
         runs = [hot_windows(rng, size, longest=10) for size in sizes]
         scores, first, last = map(np.concatenate, zip(*runs, strict=True))
-        ours.append(p_value([Link(scores, labels, first, last, 1)]))
-        naive.append(p_value([link_of(scores[~labels], scores[labels])]))
+        ours.append(compute_p_value([ScoredBlock(scores, labels, first, last, 1)]))
+        naive.append(compute_p_value([link_of(scores[~labels], scores[labels])]))
     assert np.mean(np.array(naive) < 0.05) > 0.15
     assert np.mean(np.array(ours) < 0.05) < 0.075
 
 
 def test_ties_and_missing_classes_are_no_evidence():
-    assert p_value([link_of(np.ones(50), np.ones(70))]) > 0.5
-    assert p_value([link_of(np.ones(50), np.ones(0)), link_of(np.ones(0), np.ones(0))]) == 1
+    assert compute_p_value([link_of(np.ones(50), np.ones(70))]) > 0.5
+    assert compute_p_value([link_of(np.ones(50), np.ones(0)), link_of(np.ones(0), np.ones(0))]) == 1
 
 
 def test_a_plain_change_reaches_far_into_the_tail():
-    assert p_value([link_of(np.zeros(2000), np.ones(2000), i + 1) for i in range(4)]) < 1e-30
+    assert (
+        compute_p_value([link_of(np.zeros(2000), np.ones(2000), i + 1) for i in range(4)]) < 1e-30
+    )

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from gia_dist.arrays import Integers
 from gia_dist.jit import kernel, kernel_with
-from gia_dist.ratio import lanes
-from gia_dist.ratio.lanes import LANES
+from gia_dist.ratio.trees import simd
+from gia_dist.ratio.trees.simd import LANES
 
 Codes = NDArray[np.uint8]
 Nodes = NDArray[np.int32]
@@ -40,19 +40,19 @@ def _below(state: int, limit: int) -> int:
 @inner
 def _bounds(panel: Codes, rows: Rows, start: int, stop: int, low: Any, high: Any) -> Any:
     for i in range(start, stop):
-        row = lanes.load(panel, rows[np.uint64(i)] * LANES)
-        low, high = lanes.lower(low, row), lanes.higher(high, row)
+        row = simd.load(panel, rows[np.uint64(i)] * LANES)
+        low, high = simd.lower(low, row), simd.higher(high, row)
     return low, high
 
 
 @inner
 def _count_left(panel: Codes, rows: Rows, start: int, stop: int, cuts: Any) -> Any:
-    totals = lanes.zero_counts()
+    totals = simd.zero_counts()
     while start < stop:
-        counts, end = lanes.zero_bytes(), min(start + 255, stop)
+        counts, end = simd.zero_bytes(), min(start + 255, stop)
         for i in range(start, end):
-            counts = lanes.tally(counts, lanes.load(panel, rows[np.uint64(i)] * LANES), cuts)
-        totals, start = lanes.carry(totals, counts), end
+            counts = simd.tally(counts, simd.load(panel, rows[np.uint64(i)] * LANES), cuts)
+        totals, start = simd.carry(totals, counts), end
     return totals
 
 
@@ -62,16 +62,16 @@ def _try_panel(
 ) -> tuple[int, int, int, int, int]:
     """One random cut in each of `width` lanes: the best one's gain, lane, cut and left counts."""
     start0, stop0, start1, stop1 = spans
-    low = high = lanes.load(panel, rows[np.uint64(start0)] * LANES)
+    low = high = simd.load(panel, rows[np.uint64(start0)] * LANES)
     low, high = _bounds(panel, rows, start0, stop0, low, high)
     low, high = _bounds(panel, rows, start1, stop1, low, high)
-    cuts = lanes.between(low, high, lanes.load(noise, (state >> 28) & (NOISE - 1)))
+    cuts = simd.between(low, high, simd.load(noise, (state >> 28) & (NOISE - 1)))
     left0 = _count_left(panel, rows, start0, stop0, cuts)
     left1 = _count_left(panel, rows, start1, stop1, cuts)
     first = (state >> 40) & (LANES - 1)
-    gain = lanes.best_gain(left0, left1, stop0 - start0, stop1 - start1, leaf, first, width)
+    gain = simd.best_gain(left0, left1, stop0 - start0, stop1 - start1, leaf, first, width)
     lane = (gain + first) & (LANES - 1)
-    return gain, lane, lanes.pick(cuts, lane), lanes.pick(left0, lane), lanes.pick(left1, lane)
+    return gain, lane, simd.pick(cuts, lane), simd.pick(left0, lane), simd.pick(left1, lane)
 
 
 @inner
@@ -183,7 +183,7 @@ def _choose_rows(rows: Rows, size0: int, bootstrap: bool, state: int) -> int:
 
 
 @kernel
-def row_digests(codes: Codes, rows: Integers, weights: Integers) -> Integers:
+def hash_rows(codes: Codes, rows: Integers, weights: Integers) -> Integers:
     """Equal for equal rows, and for no others if the weights are random."""
     digests = np.zeros(len(rows), np.int64)
     for i in range(len(rows)):
@@ -228,3 +228,31 @@ def grow_trees(
             panels, digests, columns, rows, drawn0, limits, noise, seeds[tree], stack, free
         )
         roots[tree + 1] = roots[tree] + used
+
+
+@kernel
+def add_votes(codes: Codes, nodes: Nodes, roots: Integers, votes: Integers) -> None:
+    """Add each tree's share of class 1, out of `WHOLE`, to each row's votes."""
+    # A batch goes down a level at a time, so that its loads overlap and no branch is guessed.
+    batch = 1024
+    walkers = np.empty((batch, 2), np.uint32)
+    reached = np.empty(batch, np.int32)
+    for start in range(0, len(codes), batch):
+        chosen = codes[start : start + batch]
+        for root in roots[:-1]:
+            tree = nodes[root:]
+            walking = len(chosen)
+            for i in range(walking):
+                walkers[i, 0], walkers[i, 1] = i, 0
+            while walking:
+                kept = np.uint64(0)
+                for i in range(walking):
+                    walker, node = walkers[i, 0], walkers[i, 1]
+                    test, child = tree[node, 0], tree[node, 1]
+                    code = chosen[walker, np.uint64(test >> 8)]
+                    reached[walker] = child
+                    walkers[kept, 0], walkers[kept, 1] = walker, child + (code > test & 255)
+                    kept += np.uint64(child > 0)
+                walking = int(np.int64(kept))
+            for i in range(len(chosen)):
+                votes[start + i] += ~reached[i]

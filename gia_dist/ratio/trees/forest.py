@@ -8,9 +8,16 @@ from numpy.typing import NDArray
 
 from gia_dist.arrays import Integers
 from gia_dist.jit import read_only
-from gia_dist.ratio.growth import NOISE, WHOLE, Codes, Nodes, grow_trees, row_digests
-from gia_dist.ratio.lanes import LANES
-from gia_dist.ratio.voting import add_votes
+from gia_dist.ratio.trees.kernels import (
+    NOISE,
+    WHOLE,
+    Codes,
+    Nodes,
+    add_votes,
+    grow_trees,
+    hash_rows,
+)
+from gia_dist.ratio.trees.simd import LANES
 
 # A node's candidates are neighbours in one order of the columns. Keeping that order for the whole
 # forest would correlate its trees, and a new one costs about a tenth of a tree for each panel.
@@ -19,7 +26,7 @@ MOST_TREES_AN_ORDER = 25
 
 
 @dataclass(frozen=True)
-class Shape:
+class ForestParameters:
     """How a forest grows. The names and meanings are scikit-learn's."""
 
     n_estimators: int = 200
@@ -61,7 +68,7 @@ class Forest:
 
 
 def grow_forest(
-    codes: Codes, rows: Integers, labels: NDArray[np.bool_], shape: Shape, seed: int
+    codes: Codes, rows: Integers, labels: NDArray[np.bool_], shape: ForestParameters, seed: int
 ) -> Forest:
     """Grow on `codes[rows]`, whose classes are `labels`."""
     rng = np.random.default_rng(seed)
@@ -74,7 +81,7 @@ def grow_forest(
     together = min(TREES_A_PANEL * len(panels), MOST_TREES_AN_ORDER, len(seeds))
     nodes = np.empty((together * 2 * len(rows), 2), dtype=np.int32)
     codes, bootstrap = read_only(codes), bool(shape.bootstrap)
-    digests = row_digests(codes, training, np.random.default_rng(0).integers(2**63, size=(width,)))
+    digests = hash_rows(codes, training, np.random.default_rng(0).integers(2**63, size=(width,)))
 
     groves = []
     for start in range(0, len(seeds), together):

@@ -10,8 +10,8 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from gia_dist.ratio.forest import Shape, grow_forest
-from gia_dist.ratio.quantise import encode, rank_edges
+from gia_dist.ratio.trees.binning import apply_bins, fit_bin_edges
+from gia_dist.ratio.trees.forest import ForestParameters, grow_forest
 
 
 class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
@@ -41,12 +41,12 @@ class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
         self.bootstrap = bootstrap
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        shape = self._checked_shape()
+        shape = self._check_parameters()
         matrix, targets = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
-        self.edges_ = rank_edges(matrix)
-        codes, rows = encode(matrix, self.edges_), np.arange(len(matrix))
+        self.edges_ = fit_bin_edges(matrix)
+        codes, rows = apply_bins(matrix, self.edges_), np.arange(len(matrix))
         random = check_random_state(self.random_state)
         self.forests_ = [
             grow_forest(codes, rows, labels == label, shape, random.randint(2**31 - 1))
@@ -56,7 +56,7 @@ class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         check_is_fitted(self)
-        codes = encode(validate_data(self, X, dtype=np.float32, reset=False), self.edges_)
+        codes = apply_bins(validate_data(self, X, dtype=np.float32, reset=False), self.edges_)
         shares = np.column_stack([forest.predict(codes) for forest in self.forests_])
         if len(self.classes_) == 2:
             return np.hstack([1 - shares, shares])
@@ -67,7 +67,7 @@ class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _checked_shape(self) -> Shape:
+    def _check_parameters(self) -> ForestParameters:
         check_scalar(self.n_estimators, "n_estimators", Integral, min_val=1)
         check_scalar(self.bootstrap, "bootstrap", (bool, np.bool_))
         if self.max_depth is not None:
@@ -76,7 +76,9 @@ class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
             _check_count_or_share(self.max_features, "max_features", 1)
         _check_count_or_share(self.min_samples_split, "min_samples_split", 2)
         _check_count_or_share(self.min_samples_leaf, "min_samples_leaf", 1)
-        return Shape(**{name: getattr(self, name) for name in Shape.__dataclass_fields__})
+        return ForestParameters(
+            **{name: getattr(self, name) for name in ForestParameters.__dataclass_fields__}
+        )
 
 
 def _check_count_or_share(value: Any, name: str, least: int) -> None:

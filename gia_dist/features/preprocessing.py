@@ -68,7 +68,7 @@ class Transform:
         return values.astype(np.float32)
 
 
-def prepare(
+def preprocess(
     engine: "Engine", row_blocks: list["Future"], imputer: str = "soft-impute"
 ) -> tuple["Future", list[str], "Future"]:
     """All the rows in order as one float32 matrix, its columns' names, and the `Transform`.

@@ -9,7 +9,7 @@ EDGES = 255
 SAMPLE_ROWS = 4096
 
 
-def rank_edges(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
+def fit_bin_edges(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
     """255 quantiles of each column, a row a column."""
     if len(matrix) > SAMPLE_ROWS:
         matrix = matrix[np.random.default_rng(0).choice(len(matrix), SAMPLE_ROWS, replace=False)]
@@ -20,14 +20,14 @@ def rank_edges(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
     return edges
 
 
-def encode(matrix: NDArray[np.floating], edges: NDArray[np.float32]) -> NDArray[np.uint8]:
+def apply_bins(matrix: NDArray[np.floating], edges: NDArray[np.float32]) -> NDArray[np.uint8]:
     """How many of its column's edges lie below each value."""
     codes = np.empty(matrix.shape, dtype=np.uint8)
     _count_edges_below(read_only(np.asarray(matrix, np.float32)), read_only(edges), codes)
     return codes
 
 
-def column_aucs(codes: NDArray[np.uint8], labels: NDArray[np.int64]) -> NDArray[np.float64]:
+def compute_column_aucs(codes: NDArray[np.uint8], labels: NDArray[np.int64]) -> NDArray[np.float64]:
     """The AUC of each column alone. Rows labelled neither 0 nor 1 are left out."""
     counts = np.zeros((2, codes.shape[1], EDGES + 1), dtype=np.int32)
     _count_codes(read_only(codes), read_only(labels), counts)

@@ -3,7 +3,8 @@ import pytest
 
 from gia_dist.engine import connect
 from gia_dist.errors import GiaError
-from gia_dist.features import FEATURE_NAMES, feature_matrix, prepare
+from gia_dist.features import FEATURE_NAMES, feature_matrix
+from gia_dist.features.preprocessing import preprocess
 from gia_dist.settings import Settings
 from tests.features.naive import balance_curves, low_rank, soft_impute
 from tests.processes import Cluster
@@ -11,7 +12,7 @@ from tests.processes import Cluster
 
 def prepared(engine, raw, cuts=()):
     blocks = [engine.submit(np.copy, block) for block in np.split(raw, cuts)]
-    matrix, names, transform = prepare(engine, blocks)
+    matrix, names, transform = preprocess(engine, blocks)
     matrix, transform = engine.gather([matrix, transform])
     return matrix, names, transform
 
@@ -80,6 +81,6 @@ def test_worker_processes_give_the_same_matrix(engine, tmp_path):
 
 
 def test_a_missing_extra_gives_the_install_command(engine, monkeypatch):
-    monkeypatch.setattr("gia_dist.features.preparation.find_spec", lambda name: None)
+    monkeypatch.setattr("gia_dist.features.preprocessing.find_spec", lambda name: None)
     with pytest.raises(GiaError, match=r"pip install .*\[fancyimpute\]"):
-        prepare(engine, [], "fancyimpute")
+        preprocess(engine, [], "fancyimpute")

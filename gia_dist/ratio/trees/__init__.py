@@ -1,0 +1,1 @@
+"""Extremely randomised trees on features that are binned to one byte each."""

@@ -14,8 +14,9 @@ ROOT = Path(__file__).parents[2]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": ROOT}
 
 PROGRAM = """
-import sys, threading, time
+import ctypes, os, sys, threading, time
 import gia_dist, gia_dist.cli
+from gia_dist.scratch import track_scratch
 from tests.report import examples
 
 def verify(*runs, **settings):
@@ -57,6 +58,34 @@ def test_a_signal_ends_the_run_as_an_error_even_if_cleaning_up_hangs(number, cle
         process.send_signal(number)
         assert process.communicate(timeout=60) == ("", "gia: error: Interrupted.\n")
     assert process.returncode == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs glibc's locks")
+def test_sigterm_ends_a_call_that_never_returns_to_python_and_clears_its_scratch(tmp_path):
+    (tmp_path / "spilled").touch()
+    job = (
+        f"with track_scratch({str(tmp_path)!r}): "
+        "lock, take = ctypes.create_string_buffer(64), ctypes.CDLL(None).pthread_mutex_lock; "
+        "take(lock); threading.Timer(0.2, os.write, (2, b'stuck')).start(); take(lock)"
+    )
+    with verifying(job) as process:
+        try:
+            assert process.stderr.read(5) == "stuck"
+            process.terminate()
+            assert process.communicate(timeout=60) == ("", "gia: error: Interrupted.\n")
+        finally:
+            process.kill()
+    assert (process.returncode, tmp_path.exists()) == (2, False)
+
+
+def test_sigterm_ends_a_command_whose_output_nobody_reads():
+    with verifying("os.write(1, b'!'); sys.stderr.write('x' * 10**7)") as process:
+        try:
+            assert process.stdout.read(1) + process.stderr.read(1) == "!x"
+            process.terminate()
+            assert process.wait(timeout=60) == 2
+        finally:
+            process.kill()
 
 
 def test_a_broken_pipe_is_not_a_verdict():

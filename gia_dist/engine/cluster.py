@@ -6,16 +6,17 @@ import contextvars
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
 from dask.delayed import Delayed
 from distributed import Future
 
+from gia_dist.engine.config import LARGE_GRAPHS, override_config
+from gia_dist.engine.monitor import ClusterMonitor
 from gia_dist.engine.progress import Progress
-from gia_dist.engine.tasks import Engine, current_stage, fused, joined_tasks
-from gia_dist.engine.watch import Watch
+from gia_dist.engine.tasks import Engine, current_stage, fuse_reads, join_tasks
 from gia_dist.errors import ClusterError
 
 PROGRESS_SECONDS = 0.25
@@ -27,10 +28,10 @@ AHEAD_OF_GRAPHS = 1_000_000
 
 
 class ClusterEngine(Engine):
-    def __init__(self, watch: Watch, progress: Progress, share: float = 1) -> None:
+    def __init__(self, monitor: ClusterMonitor, progress: Progress, share: float = 1) -> None:
         super().__init__(progress)
-        self.client = watch.client
-        self._watch = watch
+        self.client = monitor.client
+        self._monitor = monitor
         self._share = share
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
         self._forks: weakref.WeakSet[ClusterEngine] = weakref.WeakSet()
@@ -42,15 +43,16 @@ class ClusterEngine(Engine):
 
     @property
     def threads(self) -> int:
-        return self._watch.threads()
+        return self._monitor.threads()
 
     @property
     def memory(self) -> int:
-        return int(self._watch.memory() * self._share)
+        return int(self._monitor.memory() * self._share)
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         self._require_open()
-        future = self.client.submit(function, *args, pure=False, priority=AHEAD_OF_GRAPHS)
+        with override_config(LARGE_GRAPHS):
+            future = self.client.submit(function, *args, pure=False, priority=AHEAD_OF_GRAPHS)
         self._own([future], [future.key])
         return future
 
@@ -59,10 +61,13 @@ class ClusterEngine(Engine):
             return []
         self._require_open()
         keys = [graph.key for graph in graphs]
-        tasks = fused(joined_tasks(graphs), keys)
+        tasks = join_tasks(graphs)
+        self._require_local_futures(tasks)
+        tasks = fuse_reads(tasks, keys)
         self._turn += 1
         # `compute` would first optimise every graph apart, which costs more than small tasks do.
-        futures = self.client.get(tasks, keys, sync=False, priority=self._turn)
+        with override_config(LARGE_GRAPHS):
+            futures = self.client.get(tasks, keys, sync=False, priority=self._turn)
         self._own(futures, list(tasks))
         return futures
 
@@ -70,15 +75,10 @@ class ClusterEngine(Engine):
         if not futures:
             return []
         self._require_open()
-        return self._watch.run(self._gather(list(futures), current_stage.get()))
-
-    def fan_out(self, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> list:
-        from gia_dist.engine.joblib_backend import in_parallel
-
-        return in_parallel(self, function, items, shared)
+        return self._monitor.run(self._gather(list(futures), current_stage.get()))
 
     def together(self, *branches: Callable[[], Any]) -> list[Any]:
-        outcomes = [in_background(branch) for branch in branches]
+        outcomes = [start_in_background(branch) for branch in branches]
         for outcome in concurrent.futures.as_completed(outcomes):
             outcome.result()
         return [outcome.result() for outcome in outcomes]
@@ -87,7 +87,7 @@ class ClusterEngine(Engine):
     def fork(self, share: float) -> Iterator["ClusterEngine"]:
         """An engine for another job, with its own tasks and timings and a share of the memory."""
         self._require_open()
-        with closing(ClusterEngine(self._watch, Progress(), share)) as engine:
+        with closing(ClusterEngine(self._monitor, Progress(), share)) as engine:
             with self._lock:
                 self._forks.add(engine)
             yield engine
@@ -106,7 +106,20 @@ class ClusterEngine(Engine):
     def _require_open(self) -> None:
         if self._closed:
             raise ClusterError("The job was stopped.")
-        self._watch.require_client()
+        self._monitor.require_client()
+
+    def _require_local_futures(self, tasks: dict[Any, Any]) -> None:
+        """A persisted frame's graph holds futures, whose values only their own cluster has."""
+        for client in {task.client for task in tasks.values() if isinstance(task, Future)}:
+            if client is None or client.scheduler is None:
+                raise ClusterError(
+                    "The Dask frame was persisted on a client that is now closed. Make it again."
+                )
+            if client.scheduler.address != self._monitor.address:
+                raise ClusterError(
+                    f"The Dask frame is held by your cluster at {client.scheduler.address}, and "
+                    "this job runs on another. Pass that cluster's client as client=."
+                )
 
     def _own(self, futures: list[Future], keys: list[Any]) -> None:
         stage = current_stage.get()
@@ -117,10 +130,10 @@ class ClusterEngine(Engine):
 
     async def _gather(self, futures: list[Future], stage: str | None) -> list[Any]:
         if not (self.progress.shown and stage):
-            return await self._watch.gather(futures)
+            return await self._monitor.gather(futures)
         following = asyncio.create_task(self._follow(stage, [future.key for future in futures]))
         try:
-            return await self._watch.gather(futures)
+            return await self._monitor.gather(futures)
         finally:
             following.cancel()
 
@@ -129,13 +142,13 @@ class ClusterEngine(Engine):
         sample = keys[:: len(keys) // PROGRESS_TASKS + 1]
         while True:
             await asyncio.sleep(PROGRESS_SECONDS)
-            states = await self._watch.task_states(sample)
+            states = await self._monitor.task_states(sample)
             # The scheduler forgets finished tasks, and has not yet heard of the newest.
             if unfinished := sum(state in UNFINISHED for state in states):
                 self.progress.advance(stage, 1 - unfinished / len(sample))
 
 
-def in_background(branch: Callable[[], Any]) -> concurrent.futures.Future:
+def start_in_background(branch: Callable[[], Any]) -> concurrent.futures.Future:
     """Run a branch in a thread that, unlike an executor's, never delays an interrupt or an exit."""
     outcome: concurrent.futures.Future = concurrent.futures.Future()
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from distributed import Client, Worker, WorkerPlugin
-from distributed.client import ClosedClientError
 
 from gia_dist.engine.progress import Progress
 
@@ -16,7 +15,7 @@ TOPIC = "gia-dist-compiling"
 
 
 @contextmanager
-def compile_notice(progress: Progress, client: Client) -> Iterator[None]:
+def announce_compiling(progress: Progress, client: Client) -> Iterator[None]:
     """Say it once, whether this process compiles or a worker with a `CompileReporter` does."""
     from numba.core import event
 
@@ -28,10 +27,11 @@ def compile_notice(progress: Progress, client: Client) -> Iterator[None]:
 
     client.subscribe_topic(TOPIC, say)
     try:
-        with event.install_listener(EVENT, _listener(say)):
+        with event.install_listener(EVENT, _make_listener(say)):
             yield
     finally:
-        with suppress(ClosedClientError, ValueError):
+        # The client may have closed, or another job may have taken the topic off it.
+        with suppress(Exception):
             client.unsubscribe_topic(TOPIC)
 
 
@@ -39,10 +39,10 @@ class CompileReporter(WorkerPlugin):
     def setup(self, worker: Worker) -> None:
         from numba.core import event
 
-        event.register(EVENT, _listener(lambda: worker.log_event(TOPIC, "started")))
+        event.register(EVENT, _make_listener(lambda: worker.log_event(TOPIC, "started")))
 
 
-def _listener(on_compile: Callable[[], None]) -> Any:
+def _make_listener(on_compile: Callable[[], None]) -> Any:
     from numba.core.event import Event, Listener
 
     class OwnKernels(Listener):

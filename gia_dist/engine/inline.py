@@ -1,6 +1,6 @@
 """Running a job's tasks one by one in the calling thread."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -11,7 +11,7 @@ from dask.task_spec import Task
 from distributed.system import MEMORY_LIMIT
 
 from gia_dist.engine.progress import Progress
-from gia_dist.engine.tasks import Engine, joined_tasks
+from gia_dist.engine.tasks import Engine, join_tasks
 
 
 class InlineEngine(Engine):
@@ -33,26 +33,23 @@ class InlineEngine(Engine):
         return 1
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Delayed:
-        return _Known(function(*_values(args)))
+        return _Finished(function(*_resolve(args)))
 
     def start(self, graphs: Sequence[Delayed]) -> list[Delayed]:
         keys = [graph.key for graph in graphs]
         if not keys:
             return []
-        tasks, _ = cull(joined_tasks(graphs), keys)
-        return [_Known(value) for value in dask.core.get(tasks, keys)]
+        tasks, _ = cull(join_tasks(graphs), keys)
+        return [_Finished(value) for value in dask.core.get(tasks, keys)]
 
     def gather(self, futures: Sequence[Delayed]) -> list[Any]:
-        return _values(list(futures))
-
-    def fan_out(self, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> list:
-        return self.gather([self.submit(function, item, *shared) for item in items])
+        return _resolve(list(futures))
 
     def together(self, *branches: Callable[[], Any]) -> list[Any]:
         return [branch() for branch in branches]
 
 
-class _Known(Delayed):
+class _Finished(Delayed):
     __slots__ = ("_value",)
 
     def __init__(self, value: Any) -> None:
@@ -65,11 +62,11 @@ class _Known(Delayed):
         return self.key
 
 
-def _values(argument: Any) -> Any:
-    if isinstance(argument, _Known):
+def _resolve(argument: Any) -> Any:
+    if isinstance(argument, _Finished):
         return argument._value
     if type(argument) in (list, tuple):
-        return type(argument)(_values(item) for item in argument)
+        return type(argument)(_resolve(item) for item in argument)
     if type(argument) is dict:
-        return {name: _values(item) for name, item in argument.items()}
+        return {name: _resolve(item) for name, item in argument.items()}
     return argument

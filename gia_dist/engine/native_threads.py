@@ -12,23 +12,24 @@ from typing import Any
 
 import pyarrow as pa
 from distributed import Worker
-from distributed.threadpoolexecutor import ThreadPoolExecutor
 from threadpoolctl import LibController, OpenBLASController, ThreadpoolController
+
+from gia_dist import private_api
 
 VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def this_process() -> tuple[str, int]:
+def identify_process() -> tuple[str, int]:
     return platform.node(), os.getpid()
 
 
 def limit_like_a_nanny(client_process: tuple[str, int], dask_worker: Worker) -> None:
     """For a worker process that has no nanny, unless its owner has set limits."""
-    if this_process() == client_process or any(name in os.environ for name in VARIABLES):
+    if identify_process() == client_process or any(name in os.environ for name in VARIABLES):
         return
     os.environ.update(dict.fromkeys(VARIABLES, "1"))
     pa.set_cpu_count(dask_worker.state.nthreads)
-    for library in _loaded("blas"):
+    for library in _find_libraries("blas"):
         _set_threads(library, 1)
 
 
@@ -42,7 +43,7 @@ class NativeLimits:
         self._blas_threads: dict[str, tuple[LibController, int]] = {}
 
     @contextmanager
-    def held(self, cores: int) -> Iterator[None]:
+    def hold(self, cores: int) -> Iterator[None]:
         with self._lock:
             self._jobs += 1
             if self._jobs == 1:
@@ -60,7 +61,7 @@ class NativeLimits:
 
     def limit_blas(self) -> None:
         with self._lock:
-            for library in _loaded("blas") if self._jobs else []:
+            for library in _find_libraries("blas") if self._jobs else []:
                 if library.filepath not in self._blas_threads:
                     self._blas_threads[library.filepath] = library, library.num_threads
                     _set_threads(library, 1)
@@ -75,20 +76,20 @@ class NativeLimits:
 limits = NativeLimits()
 
 
-class LimitedThreadPoolExecutor(ThreadPoolExecutor):
+class LimitedThreadPoolExecutor(private_api.import_thread_pool()):  # type: ignore[misc]
     """Sets the limits before each task, since SciPy and scikit-learn are imported late.
 
     Dask tells a pool of threads by the end of its class's name.
     """
 
     def submit(self, function: Callable[..., Any], *args: Any, **kwargs: Any) -> Future:
-        return super().submit(_limited, function, *args, **kwargs)
+        return super().submit(_run_limited, function, *args, **kwargs)
 
 
-def _limited(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def _run_limited(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     limits.limit_blas()
     # OpenMP's limit belongs to the thread that sets it, and these threads are our own.
-    for library in _loaded("openmp"):
+    for library in _find_libraries("openmp"):
         library.set_num_threads(1)
     return function(*args, **kwargs)
 
@@ -99,7 +100,7 @@ def _set_threads(library: LibController, threads: int) -> None:
     OpenBLASController.clear_controlling_thread()
 
 
-def _loaded(api: str) -> list[LibController]:
+def _find_libraries(api: str) -> list[LibController]:
     return [library for library in _scan(len(sys.modules)) if library.user_api == api]
 
 

@@ -30,7 +30,7 @@ class Progress:
         """The job is over."""
 
 
-def progress_display() -> Progress:
+def open_display() -> Progress:
     return Bars() if sys.stderr.isatty() else LogLines()
 
 

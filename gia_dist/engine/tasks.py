@@ -88,9 +88,9 @@ class Engine(ABC):
         """Wait for results, and leave them on the workers."""
         self.gather([self.submit(len, list(futures))])
 
-    @abstractmethod
     def fan_out(self, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> list:
         """`function(item, *shared)` for each item, as one task each."""
+        return self.gather([self.submit(function, item, *shared) for item in items])
 
     @abstractmethod
     def together(self, *branches: Callable[[], Any]) -> list[Any]:
@@ -113,12 +113,12 @@ def _merge(merge: Callable[[list[Any]], Any], *parts: Any) -> Any:
     return merge(list(parts))
 
 
-def joined_tasks(graphs: Sequence[Delayed]) -> dict[Any, Any]:
+def join_tasks(graphs: Sequence[Delayed]) -> dict[Any, Any]:
     """The tasks of all the graphs, by key."""
     return {key: task for graph in graphs for key, task in graph.dask.items()}
 
 
-def fused(tasks: dict[Any, Any], wanted: Sequence[Any]) -> dict[Any, Any]:
+def fuse_reads(tasks: dict[Any, Any], wanted: Sequence[Any]) -> dict[Any, Any]:
     """The same graph, with each task that alone needs a fresh read doing that read itself.
 
     The scheduler then has fewer tasks, and a block is neither held nor moved between the two.

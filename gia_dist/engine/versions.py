@@ -9,9 +9,9 @@ from typing import Any
 
 from distributed import Client
 
-import gia_dist
-from gia_dist.engine.native_threads import limit_like_a_nanny, this_process
+from gia_dist.engine.native_threads import identify_process, limit_like_a_nanny
 from gia_dist.errors import ClusterError
+from gia_dist.version import __version__
 
 # Their arrays and models travel between machines, and their arithmetic decides the figures.
 LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
@@ -19,15 +19,18 @@ LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
 @cache
 def installed() -> dict[str, str]:
-    """Our exact version, and the feature release of everything else."""
+    """Our exact version, and the feature release of everything else.
+
+    Workers of other releases are asked by this name, so it must not change.
+    """
     return {
-        "gia-dist": gia_dist.__version__,
+        "gia-dist": __version__,
         "Python": f"{sys.version_info.major}.{sys.version_info.minor}",
         **{name: ".".join(version(name).split(".")[:2]) for name in LIBRARIES},
     }
 
 
-class Versions:
+class VersionCheck:
     """Asks the scheduler, and each worker as it appears, once. Fit workers get thread limits."""
 
     def __init__(self, client: Client) -> None:
@@ -61,7 +64,7 @@ class Versions:
                 _require_same(f"The Dask worker at {worker}", answer)
                 self._fit_workers.add(worker)
         await self._client.run(
-            limit_like_a_nanny, this_process(), workers=workers, on_error="ignore"
+            limit_like_a_nanny, identify_process(), workers=workers, on_error="ignore"
         )
 
 

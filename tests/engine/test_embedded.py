@@ -1,25 +1,37 @@
 """The embedded cluster, seen from a fresh process."""
 
+import copy
+import gc
 import json
+import logging
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
+import warnings
+import weakref
 from pathlib import Path
 
+import dask
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import psutil
 import pytest
+from distributed import get_worker
 
+import gia_dist
 from gia_dist.engine import connect
-from gia_dist.errors import SettingError
+from gia_dist.engine.cluster import start_in_background
+from gia_dist.errors import ClusterError, SettingError
 from gia_dist.settings import Settings
 from tests.processes import environment, listening_hosts, wait_until
 
 # No `__main__` guard, on purpose.
 UNGUARDED = """
-import json, sys, time
+import json, multiprocessing, sys, time
 import dask, distributed, numpy, psutil, pyarrow, threadpoolctl
 from gia_dist.engine import connect
 from gia_dist.settings import Settings
@@ -36,7 +48,6 @@ def state():
 pyarrow.set_cpu_count(2)
 before = state()
 with connect(Settings(workers=1, memory="1GB")) as engine:
-    first = engine.client
     import scipy.linalg
     seen = {"pools": engine.fan_out(lambda _: pools(), [0])[0], "memory": engine.memory}
     seen["threads"] = engine.threads
@@ -48,9 +59,24 @@ with connect(Settings(workers=1, memory="1GB")) as engine:
         pass
 after = state()
 with connect(Settings(workers=1, memory="1GB")) as engine:
-    seen["reused"] = engine.client is first
     engine.submit(time.sleep, 600)
 seen["states"] = [before, after]
+
+def add_up():
+    # Large enough for Dask to hand the graph to a thread of its own.
+    with connect(Settings(workers=1)) as engine:
+        return engine.gather([engine.submit(numpy.sum, numpy.ones(3_000_000))])[0]
+
+def use_parents_client():
+    try:
+        with connect(Settings(timeout=0.1), parents.client):
+            pass
+    except Exception as error:
+        return str(error)
+
+add_up()
+with connect(Settings(workers=1)) as parents, multiprocessing.get_context("fork").Pool(1) as pool:
+    seen["forked"] = [pool.apply_async(call).get(60) for call in (add_up, use_parents_client)]
 try:
     seen["default"] = str(distributed.default_client())
 except ValueError:
@@ -82,11 +108,27 @@ except KeyboardInterrupt:
 """
 
 
+WORKERS = []
+
+
+def note_worker():
+    WORKERS.append(weakref.ref(get_worker()))
+
+
+def hold_on(blocks, marker):
+    Path(marker).touch()
+    time.sleep(3)
+
+
 @pytest.fixture(scope="module")
 def finished():
     env = environment(OMP_NUM_THREADS="2", OPENBLAS_NUM_THREADS="2")
     return subprocess.run(
-        [sys.executable, "-c", UNGUARDED], env=env, capture_output=True, text=True, timeout=120
+        [sys.executable, "-W", "ignore::DeprecationWarning", "-c", UNGUARDED],
+        env=env,
+        capture_output=True,
+        text=True,
+        timeout=120,
     )
 
 
@@ -114,8 +156,51 @@ def test_the_caller_s_process_is_left_as_it_was(seen):
     assert seen["default"] is None
 
 
-def test_a_later_job_reuses_it(seen):
-    assert seen["reused"]
+def test_a_forked_child_runs_its_own_jobs_and_refuses_its_parent_s_client(seen):
+    total, complaint = seen["forked"]
+    assert total == 3_000_000
+    assert "forked process" in complaint
+
+
+def test_no_cluster_outlives_its_job():
+    def resources():
+        sockets = psutil.Process().net_connections()
+        listening = {s.laddr for s in sockets if s.status == psutil.CONN_LISTEN}
+        return listening | {t for t in threading.enumerate() if t.name.startswith("gia-dist")}
+
+    before = resources()
+    for memory in ("1GB", "2GB", "3GB"):
+        with connect(Settings(workers=1, memory=memory)) as engine:
+            assert resources() - before
+            engine.gather([engine.submit(note_worker)])
+    del engine
+    wait_until(lambda: resources() <= before, 10)
+    gc.collect()
+    assert [worker() for worker in WORKERS] == [None] * 3
+
+
+def test_jobs_side_by_side_leave_dask_s_settings_as_they_were():
+    def job():
+        with connect(Settings(workers=1)) as engine:
+            for _ in range(10):
+                engine.gather(engine.start([dask.delayed(len)(np.ones(2_000_000))]))
+
+    before = copy.deepcopy(dask.config.config)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Sending large graph")
+        for running in [start_in_background(job) for _ in range(4)]:
+            running.result()
+    assert dask.config.config == before
+
+
+def test_a_frame_on_the_caller_s_cluster_asks_for_its_client(client):
+    rows = dd.from_pandas(pd.DataFrame({"stake": 1, "win": [0, 2] * 50}), npartitions=2)
+    frame = client.persist(rows)
+    assert gia_dist.summary(frame, client=client).run.rtp == 1
+    with pytest.raises(ClusterError, match="client="):
+        gia_dist.summary(frame)
+    with pytest.raises(ClusterError, match="client="):
+        gia_dist.summary(frame.assign(win=frame["win"] * 2))
 
 
 def test_an_interrupt_ends_the_process_while_a_kernel_runs():
@@ -142,13 +227,16 @@ def test_with_one_worker_fan_out_still_runs_on_it():
     assert all(name.startswith("gia-dist worker") for name in threads)
 
 
-def test_past_its_memory_it_spills_goes_on_and_leaves_nothing_on_disk():
+def test_past_its_memory_it_spills_goes_on_and_leaves_nothing_on_disk(tmp_path):
     with connect(Settings(workers=1, memory="100MB")) as engine:
         blocks = [engine.submit(np.ones, 4_000_000) for _ in range(3)]
         assert engine.gather([engine.submit(np.sum, block) for block in blocks]) == [4e6] * 3
         [scratch] = engine.client.run(lambda dask_worker: dask_worker.local_directory).values()
         assert list(Path(scratch).glob("storage/*"))
-    wait_until(lambda: not list(Path(scratch).glob("storage/*")))
+        # A running task keeps what it needs, spilled or not, after the job has let go of it.
+        engine.submit(hold_on, blocks, str(tmp_path / "busy"))
+        wait_until((tmp_path / "busy").exists)
+    assert not Path(scratch).exists()
 
 
 @pytest.mark.parametrize("size", ["lots", "8", "-1GB", "nanGB", "infGB", ""])
@@ -159,7 +247,13 @@ def test_a_senseless_memory_size_is_refused(size):
 
 def test_worker_processes_listen_on_loopback_alone_and_end_with_the_job():
     before, variables = set(psutil.Process().children()), dict(os.environ)
+    settings, handlers = (
+        copy.deepcopy(dask.config.config),
+        logging.getLogger("distributed").handlers,
+    )
+    levels = [handler.level for handler in handlers]
     with connect(Settings(workers=2), processes=5) as engine:
+        assert (dask.config.config, [handler.level for handler in handlers]) == (settings, levels)
         assert engine.threads == len(engine.client.nthreads()) == 2
         workers = [
             psutil.Process(pid) for pid in engine.client.run(lambda: psutil.Process().pid).values()

@@ -13,9 +13,9 @@ from distributed import Client, Security
 from threadpoolctl import threadpool_info
 
 from gia_dist.engine import connect
-from gia_dist.engine.cluster import in_background
+from gia_dist.engine.cluster import start_in_background
+from gia_dist.engine.monitor import KilledWorkerError
 from gia_dist.engine.native_threads import VARIABLES
-from gia_dist.engine.watch import PoisonedTask
 from gia_dist.errors import ClusterError, InputError
 from gia_dist.settings import Settings
 from tests.processes import Cluster, wait_until
@@ -121,10 +121,10 @@ def test_the_last_worker_dies_during_fan_out(cluster):
         engine.fan_out(die_on, range(3), 1)
 
 
-def test_a_task_that_always_kills_its_worker_does_not_hang_joblib(cluster):
+def test_a_task_that_always_kills_its_worker_is_an_error(cluster):
     cluster.add_worker(nanny=True)
     with connect(Settings(scheduler=cluster.address)) as engine:
-        with pytest.raises(PoisonedTask, match=r"2 workers .*die_on"):
+        with pytest.raises(KilledWorkerError, match=r"2 workers .*die_on"):
             engine.fan_out(die_on, [1], 1)
         assert engine.fan_out(abs, [-1]) == [1]
 
@@ -134,7 +134,7 @@ def test_a_job_that_fails_takes_its_tasks_off_the_cluster(cluster, tmp_path):
     with Client(cluster.address, set_as_default=False) as client:
         with pytest.raises(KeyboardInterrupt), connect(Settings(), client) as engine:
             futures = [engine.submit(sleep_after_touching, tmp_path / "busy") for _ in range(3)]
-            waiting = in_background(lambda: engine.gather(futures))
+            waiting = start_in_background(lambda: engine.gather(futures))
             wait_until((tmp_path / "busy").exists)
             raise KeyboardInterrupt
         assert isinstance(waiting.exception(timeout=60), ClusterError)
@@ -159,7 +159,7 @@ def test_a_late_worker_with_another_version_is_refused(cluster):
     first = cluster.add_worker()
     with connect(Settings(scheduler=cluster.address)) as engine:
         cluster.kill(first)
-        cluster.add_worker("--preload", "import gia_dist; gia_dist.__version__ = '0.0.0'")
+        cluster.add_worker("--preload", "import gia_dist.version as v; v.__version__ = '0.0.0'")
         with pytest.raises(ClusterError, match=r"worker at .* another version: gia-dist 0\.0\.0"):
             engine.gather([engine.submit(int)])
 

@@ -4,7 +4,7 @@ from functools import partial
 import dask
 
 from gia_dist.engine.reductions import Reduction, reduced
-from gia_dist.engine.tasks import fused, joined_tasks
+from gia_dist.engine.tasks import fuse_reads, join_tasks
 
 ALIVE = weakref.WeakSet()
 
@@ -45,9 +45,9 @@ def test_a_block_is_read_inside_the_task_that_alone_needs_it():
     [total] = reduced(blocks, [Reduction(scaled, sum, shared)])
     # One block is also wanted for itself, and two others by a second task.
     graphs = [total, blocks[0], dask.delayed(scaled)(blocks[1], 5)]
-    keys, tasks = [graph.key for graph in graphs], joined_tasks(graphs)
+    keys, tasks = [graph.key for graph in graphs], join_tasks(graphs)
     tasks["a tuple"] = (scaled, blocks[2].key, 1)
-    fewer = fused(tasks, keys)
+    fewer = fuse_reads(tasks, keys)
     assert tasks.keys() - fewer.keys() == {block.key for block in blocks[3:]}
     found = dask.core.get(fewer, keys)
     assert (found[0], found[1].number, found[2]) == (2 * sum(range(8)), 0, 5)

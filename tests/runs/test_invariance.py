@@ -6,7 +6,7 @@ import pytest
 
 from gia_dist.arrays import offsets_of
 from gia_dist.engine import InlineEngine, connect
-from gia_dist.engine.tasks import joined_tasks
+from gia_dist.engine.tasks import join_tasks
 from gia_dist.runs.partition import arranging, exchange, stretches
 from gia_dist.runs.schema.ids import find_spans
 from gia_dist.runs.schema.ordering import OrderCounts
@@ -138,7 +138,7 @@ def test_many_small_files_share_tasks_and_give_the_same_units(kind, memory, tmp_
     run, block = read(tmp_path, InlineEngine(memory))
     assert contents(block) == contents(read(log)[1])
     if memory == 1:  # Only then are the blocks still graphs.
-        assert len(joined_tasks(run.blocks)) < 20
+        assert len(join_tasks(run.blocks)) < 20
 
 
 @pytest.mark.parametrize("seed", range(20))

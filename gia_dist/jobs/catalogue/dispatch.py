@@ -8,8 +8,8 @@ from distributed import Client
 
 from gia_dist import report
 from gia_dist.engine import Engine, InlineEngine, connect
-from gia_dist.engine.cluster import ClusterEngine, in_background
-from gia_dist.engine.watch import PoisonedTask
+from gia_dist.engine.cluster import ClusterEngine, start_in_background
+from gia_dist.engine.monitor import KilledWorkerError
 from gia_dist.errors import ClusterError
 from gia_dist.jobs.catalogue.manifest import Entry
 from gia_dist.jobs.catalogue.store import Figures, Outcome, Pending, Store, failure
@@ -44,7 +44,7 @@ class Dispatcher:
         for game in self._side_by_side():
             try:
                 outcome = self._verify(game, whole=False, share=1)
-            except PoisonedTask as error:
+            except KilledWorkerError as error:
                 outcome = self._failed(game, error)
             self._note(game, outcome)
         return self._outcomes
@@ -62,7 +62,7 @@ class Dispatcher:
                 game = flying.pop(landed)
                 try:
                     self._note(game, landed.result())
-                except PoisonedTask:
+                except KilledWorkerError:
                     accused.append(game)
         return accused
 
@@ -80,7 +80,7 @@ class Dispatcher:
         # Fewer games than threads would leave some idle, if each game were one task.
         whole = game.size <= SMALL_BYTES and len(self._games) >= self._engine.threads
         share = max(self._slots_taken(game) / self._slots(), 1 / len(self._games))
-        return in_background(lambda: self._verify(game, whole, share))
+        return start_in_background(lambda: self._verify(game, whole, share))
 
     def _verify(self, game: Pending, whole: bool, share: float) -> Outcome:
         drawn = self._store.keeps_files

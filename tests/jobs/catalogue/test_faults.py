@@ -7,11 +7,12 @@ import signal
 import subprocess
 from contextlib import contextmanager
 
+import dask
 import psutil
 import pytest
 
 import gia_dist
-from gia_dist.engine.cluster import in_background
+from gia_dist.engine.cluster import start_in_background
 from gia_dist.errors import ClusterError
 from tests.processes import GIA, ROOT, Cluster, environment, wait_until
 
@@ -110,11 +111,30 @@ def test_a_game_that_always_kills_its_worker_fails_alone(cluster, manifest, tmp_
     assert "died" in games["poisoned"].message
 
 
+def test_our_own_workers_are_replaced_whenever_they_die(manifest, tmp_path, monkeypatch):
+    os.link(tmp_path / "runs" / "bugged.parquet", tmp_path / "runs" / "venom.parquet")
+    (tmp_path / "traps").mkdir()
+    (tmp_path / "traps" / "venom.always").touch()
+    monkeypatch.chdir(tmp_path)
+    config = {
+        "distributed.worker.preload": [TRAPPED],
+        "distributed.scheduler.allowed-failures": 0,
+        # As if the worker were down again when Dask looks, 15 seconds after a death.
+        "distributed.deploy.lost-worker-timeout": "1ms",
+    }
+    with dask.config.set(config):
+        path = manifest(poisoned="venom", fine="same")
+        games = gia_dist.catalogue(path, processes=True, workers=1, timeout=60).games
+    assert [game.verdict for game in games.values()] == ["error", "unchanged"]
+
+
 def test_every_worker_is_replaced(manifest, tmp_path, client):
     path = manifest(**{f"game{index}": ("same", "bugged")[index % 2] for index in range(12)})
     out = tmp_path / "out"
     with Cluster(tmp_path, workers=2) as own:
-        running = in_background(lambda: gia_dist.catalogue(path, out=out, scheduler=own.address))
+        running = start_in_background(
+            lambda: gia_dist.catalogue(path, out=out, scheduler=own.address)
+        )
         wait_until(lambda: stored(out))
         for worker in own.workers:
             own.kill(worker)

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 from gia_dist.errors import GiaError
 from gia_dist.lazy import on_demand
+from gia_dist.results.base import Result
 from gia_dist.version import __version__
 
 if TYPE_CHECKING:
     from gia_dist.features import extract_features
     from gia_dist.jobs.catalogue import catalogue
+    from gia_dist.jobs.load import load
     from gia_dist.jobs.outliers import outliers
     from gia_dist.jobs.simulate import simulate
     from gia_dist.jobs.summary import summary
@@ -20,6 +22,7 @@ __all__ = [
     "__version__",
     "catalogue",
     "extract_features",
+    "load",
     "outliers",
     "simulate",
     "summary",
@@ -28,8 +31,17 @@ __all__ = [
 ]
 
 _PACKAGES = ("density", "extremes", "features", "ratio")
-_JOBS = ("catalogue", "outliers", "simulate", "summary", "sweep", "verify")
+_JOBS = ("catalogue", "load", "outliers", "simulate", "summary", "sweep", "verify")
 _HOMES = dict.fromkeys(_PACKAGES, "") | {job: f"jobs.{job}" for job in _JOBS}
 
 # Dask, numba and scikit-learn take seconds to import, and `gia --help` needs none of them.
 __getattr__ = on_demand(__name__, _HOMES | {"extract_features": "features"})
+
+
+def _draw_in_notebook(result: Result) -> str:
+    from gia_dist.report import notebook_html
+
+    return notebook_html(result)
+
+
+Result.draw = _draw_in_notebook

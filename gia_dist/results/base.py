@@ -1,6 +1,7 @@
 """What all results share."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, ClassVar, Literal
 
@@ -44,6 +45,7 @@ class Reading:
 @dataclass(frozen=True, kw_only=True)
 class Result:
     job: ClassVar[str]
+    draw: ClassVar[Callable[["Result"], str]]  # The package sets it: reports are built on results.
 
     notes: list[str]
     settings: dict[str, Any]
@@ -56,9 +58,7 @@ class Result:
         return {"format": FORMAT, "job": self.job, **own, **shared}
 
     def _repr_html_(self) -> str:
-        from gia_dist.report import notebook_html
-
-        return notebook_html(self)
+        return Result.draw(self)
 
 
 _SHARED = {shared.name for shared in fields(Result)}

@@ -25,7 +25,7 @@ def run(argv: Sequence[str]) -> int:
         if "--debug" in argv:
             with suppress(OSError):
                 traceback.print_exception(failure)
-        complain(_explained(failure))
+        complain(_explain(failure))
         return ERROR
 
 
@@ -36,7 +36,7 @@ def complain(message: str) -> None:
         sys.stderr.write(f"gia: error: {inert}\n")
 
 
-def _explained(failure: BaseException) -> str:
+def _explain(failure: BaseException) -> str:
     if isinstance(failure, GiaError):
         return str(failure)
     if isinstance(failure, KeyboardInterrupt):
@@ -55,30 +55,35 @@ def _run(argv: Sequence[str]) -> int:
     except arguments.UsageError:
         if out := arguments.named_out(argv):
             with suppress(GiaError):
-                _withdraw(out, argv[0])
+                _withdraw(out, argv[0], argv)
         raise
-    result = _work(command, options)
+    result = _work(command, options, argv)
     _show(command, result, options)
     code = EXIT_CODES[getattr(result, "verdict", None)]
     return 0 if options.exit_zero and code != ERROR else code
 
 
-def _withdraw(out: str, job: str) -> None:
+def _withdraw(out: str, job: str, argv: Sequence[str]) -> None:
     from gia_dist import report
 
-    report.withdraw(out, job)
+    report.withdraw(out, job, _list_inputs(argv))
 
 
-def _work(command: Command, options: Namespace) -> Any:
+def _list_inputs(argv: Sequence[str]) -> list[str]:
+    """Any word may name an input, even on a line that does not parse."""
+    return [word.partition("=")[2] if word.startswith("--") else word for word in argv]
+
+
+def _work(command: Command, options: Namespace, argv: Sequence[str]) -> Any:
     from gia_dist import report
 
     out = options.out
     if out is not None:
-        _withdraw(out, command.name)
+        _withdraw(out, command.name, argv)
     settings = arguments.given_settings(options, command.groups)
     Settings.parse(settings, command.groups)  # A slip is refused before the slow imports.
     if out is not None:
-        report.Folder(out).prepare()
+        report.prepare(out, command.name, _list_inputs(argv))
     with redirect_stdout(sys.stderr):
         result = command.job(options, settings)
     if out is not None:

@@ -20,5 +20,6 @@ def _row(name: str, game: Game) -> Row:
     verdict = Cell(f"{game.verdict}, suspect" if game.suspect else game.verdict, tone=game.verdict)
     p_values = [p_value(game.p_value), "exact" if game.exact else p_value(game.corrected_p_value)]
     rtps = map(percent, (game.baseline_rtp, game.candidate_rtp))
+    # In a result of 0.1.1, a suspect may be unchanged.
     reason = "" if game.verdict == "unchanged" and not game.suspect else sentence(game.message)
     return [Cell(name, link=game.report or ""), verdict, *p_values, *rtps, reason]

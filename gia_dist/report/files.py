@@ -1,11 +1,13 @@
 """The files that a job leaves in its output folder."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from gia_dist.errors import GiaError
 from gia_dist.report import sweep
 from gia_dist.report.folder import Folder, Location
+from gia_dist.report.ownership import is_ours, mark_as_output, require_replaceable
 from gia_dist.report.page import html, render
 from gia_dist.results.base import Result
 from gia_dist.results.catalogue import Catalogue
@@ -27,34 +29,62 @@ _FURTHER: dict[str, Files] = {
 
 
 def json_text(result: Result) -> str:
-    return _indented(result.to_dict(), "\n") + "\n"
+    return _indent(result.to_dict(), "\n") + "\n"
 
 
-def _indented(value: Any, margin: str) -> str:
+def _indent(value: Any, margin: str) -> str:
     """JSON with each list of figures on one line, which is shorter and far quicker to write."""
     inner = margin + "  "
     if isinstance(value, dict) and value:
-        items = [f"{json.dumps(key)}: {_indented(item, inner)}" for key, item in value.items()]
+        items = [f"{json.dumps(key)}: {_indent(item, inner)}" for key, item in value.items()]
         return "{" + inner + f",{inner}".join(items) + margin + "}"
     if isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[" + inner + f",{inner}".join(_indented(v, inner) for v in value) + margin + "]"
+        return "[" + inner + f",{inner}".join(_indent(v, inner) for v in value) + margin + "]"
     return json.dumps(value, allow_nan=False)
 
 
-def _files(job: str) -> Files:
+def _list_files(job: str) -> Files:
     # The result comes last: where it is present, the other files are whole and of the same run.
     return {**_FURTHER.get(job, {}), PAGE: html, RESULT: json_text}
 
 
 def write(result: Result, out: Location) -> None:
-    """Put `result.json` and `report.html` in a folder, which may be an fsspec URL."""
-    texts = {name: text_of(result) for name, text_of in _files(result.job).items()}
-    folder = Folder(out)
+    """Put `result.json` and `report.html` in a folder, which may be an fsspec URL.
+
+    Only files that gia wrote are replaced. If another is in the way, nothing is written.
+    """
+    texts = {name: text_of(result) for name, text_of in _list_files(result.job).items()}
+    folder = _claim(out, result.job)
     folder.remove(RESULT)
     for name, text in texts.items():
         folder.put(name, text)
 
 
-def withdraw(out: Location, job: str) -> None:
+def prepare(out: Location, job: str, inputs: Sequence[str] = ()) -> None:
+    """Find out before the work whether its files could be written."""
+    folder = Folder(out)
+    if clash := _find_inputs(folder, job, inputs):
+        raise GiaError(
+            f"{folder.url(clash[0])} is an input of this command, and the result would replace "
+            "it. Choose another output folder."
+        )
+    _claim(out, job).prepare()
+
+
+def withdraw(out: Location, job: str, inputs: Sequence[str] = ()) -> None:
     """Remove an earlier run's files, so that they cannot pass for those of a run that fails."""
-    Folder(out).remove(*reversed(_files(job)))
+    folder = Folder(out)
+    kept = _find_inputs(folder, job, inputs)
+    folder.remove(*(n for n in reversed(_list_files(job)) if n not in kept and is_ours(folder, n)))
+
+
+def _claim(out: Location, job: str) -> Folder:
+    folder = Folder(out)
+    for name in _list_files(job):
+        require_replaceable(folder, name)
+    mark_as_output(folder)
+    return folder
+
+
+def _find_inputs(folder: Folder, job: str, inputs: Sequence[str]) -> list[str]:
+    return [n for n in _list_files(job) if any(folder.is_same_file(n, path) for path in inputs)]

@@ -5,23 +5,24 @@ from typing import ClassVar, Literal
 
 from gia_dist.results.base import Result, Verdict
 
-Outcome = Verdict | Literal["error"]
+GameVerdict = Verdict | Literal["error"]
 
-WORST_FIRST: tuple[Outcome, ...] = ("error", "changed", "inconclusive", "unchanged")
+WORST_FIRST: tuple[GameVerdict, ...] = ("error", "changed", "inconclusive", "unchanged")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Game:
     """One game. After an error it has only the verdict and the message."""
 
-    verdict: Outcome  # After the correction.
+    verdict: GameVerdict  # After the correction.
     message: str
+    reason: str | None = None  # Why it is inconclusive: "suspect", or its own result's code.
     own_verdict: Verdict | None = None  # Before it, as in the game's own report.
     p_value: float | None = None
     corrected_p_value: float | None = None  # By Holm's method; compare it with `alpha`.
     alpha: float | None = None
     exact: bool = False  # The evidence has no sampling error, and so needs no correction.
-    suspect: bool = False  # Only the correction cleared it.
+    suspect: bool = False  # Changed by itself, but the correction says that may be chance.
     baseline_rtp: float | None = None
     candidate_rtp: float | None = None
     reused: bool = False  # The result was already in the output folder.
@@ -34,8 +35,9 @@ class Game:
 class Catalogue(Result):
     job: ClassVar[str] = "catalogue"
 
-    verdict: Outcome  # The worst of the games'.
+    verdict: GameVerdict  # The worst of the games'.
     message: str
-    counts: dict[Outcome, int]  # Worst first.
+    reason: str | None = None  # Why it is inconclusive: its games' one reason, or "several".
+    counts: dict[GameVerdict, int]  # Worst first.
     suspects: list[str]
     games: dict[str, Game]  # By name, in the manifest's order. Names are users' text.

@@ -45,4 +45,4 @@ def test_simulated_runs_give_each_verdict(gia, tmp_path):
         page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
         assert f"<h1>{verdict.capitalize()}</h1>" in page
     assert gia("verify before.csv missing.csv --json --out out") == (2, "")
-    assert list((tmp_path / "out").iterdir()) == []
+    assert [file.name for file in (tmp_path / "out").iterdir()] == [".gia-output"]

@@ -112,7 +112,25 @@ def test_any_failure_is_one_message_and_leaves_no_older_result(
     assert printed.out == ""
     assert message in printed.err
     assert "Traceback" not in printed.err
-    assert list((tmp_path / "out").iterdir()) == []
+    assert [file.name for file in (tmp_path / "out").iterdir()] == [".gia-output"]
+
+
+@pytest.mark.parametrize("line", ["catalogue absent.toml", "catalogue games.toml --typo"])
+def test_the_user_s_own_file_survives_and_stops_the_work(job, capsys, tmp_path, line):
+    calls = job("catalogue", examples.catalogue())
+    (tmp_path / "junit.xml").write_text("<testsuites/>")
+    assert gia(f"{line} --out .") == 2
+    assert (calls, (tmp_path / "junit.xml").read_text()) == ([], "<testsuites/>")
+    assert "--typo" in line or "junit.xml was not written by gia" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("runs", ["a ./out/../out/result.json", "a b --control=out/result.json"])
+def test_an_input_survives_even_if_gia_wrote_it(job, capsys, tmp_path, runs):
+    job("verify", examples.verification())
+    gia("verify a b --out out")
+    assert gia(f"verify {runs} --out out --typo") == gia(f"verify {runs} --out out") == 2
+    assert "is an input" in capsys.readouterr().err
+    assert (tmp_path / "out" / "result.json").exists()
 
 
 def test_debug_shows_the_traceback(job, capsys):

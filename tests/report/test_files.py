@@ -1,12 +1,15 @@
 import csv
 import json
 import os
+import shutil
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import fsspec
 import pytest
 
 from gia_dist import GiaError, report
+from tests.processes import ROOT
 from tests.report import examples
 
 
@@ -19,7 +22,57 @@ def test_what_is_written_can_be_withdrawn_and_nothing_else(example, tmp_path):
     assert (out / "report.html").read_text(encoding="utf-8") == report.html(result)
     (out / "mine.txt").touch()
     report.withdraw(out, result.job)
-    assert os.listdir(out) == ["mine.txt"]
+    assert sorted(os.listdir(out)) == [".gia-output", "mine.txt"]
+
+
+THEIRS = {
+    "result.json": '{\n  "format": 1,\n  "rtp": 0.96\n}',
+    "report.html": "<!doctype html>\n<title>Coverage of gia verify</title>",
+    "junit.xml": '<?xml version="1.0"?>\n<testsuites tests="2">\n'
+    '<testsuite name="gia catalogue" tests="1"></testsuite><testsuite name="unit" tests="1">',
+    "sweep.csv": "trees,auc\n1,0.5\n",
+}
+
+
+@pytest.mark.parametrize("name", THEIRS)
+@pytest.mark.parametrize("scheme", ["", "memory://"])
+def test_the_user_s_own_file_is_neither_replaced_nor_removed(tmp_path, name, scheme):
+    out, result = f"{scheme}{tmp_path}", examples.catalogue()
+    if name == "sweep.csv":
+        result = examples.sweep()
+    report.write(result, out)
+    report.Folder(out).put(name, THEIRS[name])
+    with pytest.raises(GiaError, match=f"{name} was not written by gia"):
+        report.write(result, out)
+    report.withdraw(out, result.job)
+    assert sorted(report.Folder(out).list()) == [".gia-output", name]
+    assert report.Folder(out).read(name) == THEIRS[name]
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: os.symlink("absent", path)])
+def test_nor_is_a_pipe_a_folder_or_a_link(tmp_path, make):
+    make(tmp_path / "report.html")
+    report.withdraw(tmp_path, "summary")
+    with pytest.raises(GiaError, match="not written by gia"):
+        report.write(examples.summary(), tmp_path)
+    assert os.listdir(tmp_path) == ["report.html"]
+
+
+@pytest.mark.parametrize("job", ["catalogue", "sweep"])
+def test_what_0_1_1_wrote_is_ours(tmp_path, job):
+    out = shutil.copytree(ROOT / "tests" / "stored" / "0.1.1" / job, tmp_path / "out")
+    report.prepare(out, job)
+    report.withdraw(out, job)
+    assert {*os.listdir(out)} - {"games"} == {".gia-output"}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "marked"), [("notes.md", True), ("run.csv", False), ("stake=1/part-0", False)]
+)
+def test_the_marker_never_hides_a_run(tmp_path, theirs, marked):
+    report.Folder(tmp_path).put(theirs, "win\n1\n")
+    report.write(examples.summary(), tmp_path)
+    assert (tmp_path / ".gia-output").exists() == marked
 
 
 def test_an_fsspec_url_is_a_folder(tmp_path):
@@ -30,7 +83,7 @@ def test_an_fsspec_url_is_a_folder(tmp_path):
     report.write(examples.summary(), out)
     assert json.loads(folder.read("result.json"))["job"] == "summary"
     assert folder.size("result.json") == len(report.json_text(examples.summary()))
-    assert len(fsspec.filesystem("memory").ls(out)) == 2
+    assert len(fsspec.filesystem("memory").ls(out)) == 3
 
 
 def test_a_failed_write_leaves_no_result_and_no_draft(tmp_path, monkeypatch):
@@ -41,7 +94,7 @@ def test_a_failed_write_leaves_no_result_and_no_draft(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "replace", full)
     with pytest.raises(GiaError, match="No space left"):
         report.write(examples.verification(), tmp_path)
-    assert os.listdir(tmp_path) == ["report.html"]
+    assert sorted(os.listdir(tmp_path)) == [".gia-output", "report.html"]
 
 
 @pytest.mark.parametrize("location", ["", "nonsense://bucket", f"{__file__}/out"])
@@ -75,12 +128,20 @@ def test_a_spreadsheet_gets_no_formula(tmp_path):
 def test_junit_has_a_case_a_game_and_survives_any_name(tmp_path):
     report.write(examples.with_text(examples.catalogue(), examples.HOSTILE), tmp_path)
     suite = ElementTree.parse(tmp_path / "junit.xml").find("testsuite")
-    assert [suite.get(n) for n in ("tests", "failures", "errors", "skipped")] == list("5111")
+    assert [suite.get(n) for n in ("tests", "failures", "errors", "skipped")] == list("5210")
     outcomes = {case.get("name").partition("</style>")[0]: case[0].tag for case in suite}
     assert outcomes == {
         "same": "system-out",
         "lucky": "system-out",
-        "small": "skipped",
+        "small": "failure",
         "bugged": "failure",
         "missing": "error",
     }
+
+
+def test_junit_gives_the_reason_as_the_failure_s_text(tmp_path):
+    result = examples.catalogue()
+    small = replace(result.games["small"], reason="suspect")
+    report.write(replace(result, games={"small": small}), tmp_path)
+    failure = ElementTree.parse(tmp_path / "junit.xml").find(".//failure")
+    assert failure.text == "inconclusive (suspect): Too few spins."

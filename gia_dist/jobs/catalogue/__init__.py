@@ -6,10 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 from gia_dist.errors import GiaError
-from gia_dist.jobs.catalogue.correction import summed_up
-from gia_dist.jobs.catalogue.folders import paired_folders
-from gia_dist.jobs.catalogue.manifest import Entry, read_manifest
-from gia_dist.jobs.catalogue.store import Outcome, Pending, Store, failure, pending
+from gia_dist.jobs.catalogue.correction import summarise_games
+from gia_dist.jobs.catalogue.folders import pair_folders
+from gia_dist.jobs.catalogue.manifest import GameEntry, read_manifest
+from gia_dist.jobs.catalogue.store import (
+    GameOutcome,
+    GamePlan,
+    ResultStore,
+    describe_failure,
+    plan_game,
+)
 from gia_dist.results.catalogue import Catalogue
 from gia_dist.settings import VERIFY
 
@@ -36,33 +42,33 @@ def catalogue(
     """
     start = time.perf_counter()
     if candidate is None:
-        shared, entries = read_manifest(os.fspath(manifest), settings)
+        listed = read_manifest(os.fspath(manifest), settings)
     else:
-        shared, entries = paired_folders(os.fspath(manifest), os.fspath(candidate), settings)
-    store = Store(out)
+        listed = pair_folders(os.fspath(manifest), os.fspath(candidate), settings)
+    store = ResultStore(out)
     with ThreadPoolExecutor(LOOKUP_THREADS) as pool:
-        found = list(pool.map(lambda entry: _look_up(entry, store), entries))
+        found = list(pool.map(lambda entry: _look_up(entry, store), listed.games))
     planned = time.perf_counter()
 
-    due = [game for game in found if isinstance(game, Pending)]
-    fresh: dict[str, Outcome] = {}
+    due = [game for game in found if isinstance(game, GamePlan)]
+    fresh: dict[str, GameOutcome] = {}
     if due:
         # With nothing to do, neither Dask nor numba is loaded.
         from gia_dist.jobs.catalogue.dispatch import verify_all
 
-        fresh = verify_all(due, store, shared, client, processes)
+        fresh = verify_all(due, store, listed.settings, client, processes)
     outcomes = {
-        entry.name: fresh[entry.name] if isinstance(game, Pending) else game
-        for entry, game in zip(entries, found, strict=True)
+        entry.name: fresh[entry.name] if isinstance(game, GamePlan) else game
+        for entry, game in zip(listed.games, found, strict=True)
     }
     timings = {"planning": planned - start, "games": time.perf_counter() - planned}
-    return summed_up(outcomes, shared.to_dict(VERIFY), timings)
+    return summarise_games(outcomes, listed.settings.to_dict(VERIFY), timings, listed.notes)
 
 
-def _look_up(entry: Entry, store: Store) -> Outcome | Pending:
+def _look_up(entry: GameEntry, store: ResultStore) -> GameOutcome | GamePlan:
     try:
-        game = pending(entry)
+        game = plan_game(entry)
     except GiaError as error:
         store.forget(entry.name)
-        return failure(error)
+        return describe_failure(error)
     return store.recall(game) or game

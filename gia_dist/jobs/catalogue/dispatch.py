@@ -11,8 +11,14 @@ from gia_dist.engine import Engine, InlineEngine, connect
 from gia_dist.engine.cluster import ClusterEngine, start_in_background
 from gia_dist.engine.monitor import KilledWorkerError
 from gia_dist.errors import ClusterError
-from gia_dist.jobs.catalogue.manifest import Entry
-from gia_dist.jobs.catalogue.store import Figures, Outcome, Pending, Store, failure
+from gia_dist.jobs.catalogue.manifest import GameEntry
+from gia_dist.jobs.catalogue.store import (
+    GameFigures,
+    GameOutcome,
+    GamePlan,
+    ResultStore,
+    describe_failure,
+)
 from gia_dist.report.wording import printable
 from gia_dist.settings import Settings
 
@@ -23,8 +29,12 @@ STAGE = "games"
 
 
 def verify_all(
-    games: list[Pending], store: Store, settings: Settings, client: Client | None, processes: bool
-) -> dict[str, Outcome]:
+    games: list[GamePlan],
+    store: ResultStore,
+    settings: Settings,
+    client: Client | None,
+    processes: bool,
+) -> dict[str, GameOutcome]:
     with (
         connect(settings, client, processes=len(games) if processes else 0) as engine,
         engine.stage(STAGE),
@@ -33,26 +43,26 @@ def verify_all(
 
 
 class Dispatcher:
-    def __init__(self, engine: ClusterEngine, store: Store, games: list[Pending]) -> None:
+    def __init__(self, engine: ClusterEngine, store: ResultStore, games: list[GamePlan]) -> None:
         self._engine = engine
         self._store = store
         self._games = games
-        self._outcomes: dict[str, Outcome] = {}
+        self._outcomes: dict[str, GameOutcome] = {}
 
-    def run(self) -> dict[str, Outcome]:
+    def run(self) -> dict[str, GameOutcome]:
         # Dask blames every task that a dying worker held, so each accused game gets a turn alone.
-        for game in self._side_by_side():
+        for game in self._verify_side_by_side():
             try:
                 outcome = self._verify(game, whole=False, share=1)
             except KilledWorkerError as error:
-                outcome = self._failed(game, error)
+                outcome = self._fail(game, error)
             self._note(game, outcome)
         return self._outcomes
 
-    def _side_by_side(self) -> list[Pending]:
+    def _verify_side_by_side(self) -> list[GamePlan]:
         """Verify the games, largest first, and return those whose workers kept dying."""
         waiting = sorted(self._games, key=lambda game: game.size)
-        flying: dict[Future, Pending] = {}
+        flying: dict[Future, GamePlan] = {}
         accused = []
         while waiting or flying:
             while waiting and self._has_room([*flying.values(), waiting[-1]]):
@@ -70,19 +80,19 @@ class Dispatcher:
         """Twice the threads, so that a worker has its next game while the last is stored."""
         return min(2 * self._engine.threads + 2, MOST_IN_FLIGHT)
 
-    def _slots_taken(self, game: Pending) -> int:
+    def _slots_taken(self, game: GamePlan) -> int:
         return max(1, min(math.ceil(game.size / SMALL_BYTES), self._slots() // 2))
 
-    def _has_room(self, games: list[Pending]) -> bool:
+    def _has_room(self, games: list[GamePlan]) -> bool:
         return sum(map(self._slots_taken, games)) <= self._slots()
 
-    def _launch(self, game: Pending) -> Future:
+    def _launch(self, game: GamePlan) -> Future:
         # Fewer games than threads would leave some idle, if each game were one task.
         whole = game.size <= SMALL_BYTES and len(self._games) >= self._engine.threads
         share = max(self._slots_taken(game) / self._slots(), 1 / len(self._games))
         return start_in_background(lambda: self._verify(game, whole, share))
 
-    def _verify(self, game: Pending, whole: bool, share: float) -> Outcome:
+    def _verify(self, game: GamePlan, whole: bool, share: float) -> GameOutcome:
         drawn = self._store.keeps_files
         try:
             with self._engine.fork(share) as engine:
@@ -94,14 +104,14 @@ class Dispatcher:
         except ClusterError:
             raise  # The other games would only meet it in turn.
         except Exception as error:
-            return self._failed(game, error)
+            return self._fail(game, error)
         return self._store.keep(game, figures, files)
 
-    def _failed(self, game: Pending, error: Exception) -> Outcome:
+    def _fail(self, game: GamePlan, error: Exception) -> GameOutcome:
         self._store.forget(game.entry.name)
-        return failure(error)
+        return describe_failure(error)
 
-    def _note(self, game: Pending, outcome: Outcome) -> None:
+    def _note(self, game: GamePlan, outcome: GameOutcome) -> None:
         self._outcomes[game.entry.name] = outcome
         done, total = len(self._outcomes), len(self._games)
         # No verdict here: the correction may yet change it.
@@ -110,11 +120,13 @@ class Dispatcher:
         self._engine.progress.advance(STAGE, done / total)
 
 
-def verify_whole(entry: Entry, drawn: bool, memory: int) -> tuple[Figures, dict[str, str]]:
+def verify_whole(entry: GameEntry, drawn: bool, memory: int) -> tuple[GameFigures, dict[str, str]]:
     return verify_game(InlineEngine(memory), entry, drawn)
 
 
-def verify_game(engine: Engine, entry: Entry, drawn: bool) -> tuple[Figures, dict[str, str]]:
+def verify_game(
+    engine: Engine, entry: GameEntry, drawn: bool
+) -> tuple[GameFigures, dict[str, str]]:
     """The game's figures, and the texts of its files where they are to be kept."""
     # A client whose games all run whole on workers never needs the kernels.
     from gia_dist.jobs.verify import verify_on
@@ -124,9 +136,9 @@ def verify_game(engine: Engine, entry: Entry, drawn: bool) -> tuple[Figures, dic
     files = (
         {report.PAGE: report.html(result), report.RESULT: report.json_text(result)} if drawn else {}
     )
-    figures = Figures(
+    figures = GameFigures(
         verdict=result.verdict,
-        verdict_without_findings=result.verdict_without_findings,
+        reason=getattr(result, "reason", None),
         message=result.message,
         p_value=float(result.p_value),
         alpha=result.alpha,

@@ -21,17 +21,24 @@ MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True)
-class Entry:
+class GameEntry:
     name: str
     baseline: str | None  # None where only one of two folders has the game.
     candidate: str | None
     settings: Settings
 
 
-def read_manifest(path: str, overrides: Mapping[str, Any]) -> tuple[Settings, list[Entry]]:
-    """The shared settings and the games. Every problem is reported at once."""
+@dataclass(frozen=True)
+class Manifest:
+    settings: Settings  # Those that the games share.
+    games: list[GameEntry]
+    notes: list[str]
+
+
+def read_manifest(path: str, overrides: Mapping[str, Any]) -> Manifest:
+    """Every problem is reported at once."""
     Settings.parse(overrides, VERIFY)
-    tables = _tables(path)
+    tables = _read_tables(path)
     problems = [
         f"There is no table {name!r}; a manifest has [defaults] and [games.NAME]."
         for name in tables
@@ -39,7 +46,7 @@ def read_manifest(path: str, overrides: Mapping[str, Any]) -> tuple[Settings, li
     ]
     shared = Settings()
     try:
-        shared = shared.updated(_located(tables.get("defaults", {}), path), VERIFY)
+        shared = shared.updated(_locate_runs(tables.get("defaults", {}), path), VERIFY)
     except GiaError as error:
         problems.append(f"[defaults]: {error}")
     shared = shared.updated({k: v for k, v in overrides.items() if v is not None}, VERIFY)
@@ -51,15 +58,15 @@ def read_manifest(path: str, overrides: Mapping[str, Any]) -> tuple[Settings, li
     entries = []
     for name, table in games.items():
         try:
-            entries.append(_entry(name, _located(table, path), shared))
+            entries.append(_parse_game(name, _locate_runs(table, path), shared))
         except GiaError as error:
             problems.append(f"Game {name!r}: {error}")
     if problems:
-        raise InputError(_listed(path, problems))
-    return shared, entries
+        raise InputError(_list_problems(path, problems))
+    return Manifest(shared, entries, [])
 
 
-def _tables(path: str) -> dict[str, Any]:
+def _read_tables(path: str) -> dict[str, Any]:
     try:
         with fsspec.open(path, "rb", expand=False) if "://" in path else open(path, "rb") as file:
             data = file.read(MOST_BYTES + 1)
@@ -79,7 +86,7 @@ def _tables(path: str) -> dict[str, Any]:
         ) from error
 
 
-def _located(table: Any, manifest: str) -> dict[str, Any]:
+def _locate_runs(table: Any, manifest: str) -> dict[str, Any]:
     """The table, with its runs' paths made independent of the working folder."""
     if not isinstance(table, dict):
         raise InputError("It must be a table of NAME = VALUE lines.")
@@ -87,10 +94,10 @@ def _located(table: Any, manifest: str) -> dict[str, Any]:
     for role, source in runs.items():
         if not source or not isinstance(source, str):
             raise InputError(f"{role} must be a path or a URL in quotes; got {source!r}.")
-    return table | {role: _beside(manifest, source) for role, source in runs.items()}
+    return table | {role: _resolve(manifest, source) for role, source in runs.items()}
 
 
-def _beside(manifest: str, source: str) -> str:
+def _resolve(manifest: str, source: str) -> str:
     source = os.path.expanduser(source)
     if "://" in source or os.path.isabs(source):
         return source
@@ -103,7 +110,7 @@ def _beside(manifest: str, source: str) -> str:
     return os.path.join(glob.escape(folder), source) if is_pattern else literal
 
 
-def _entry(name: str, table: dict[str, Any], shared: Settings) -> Entry:
+def _parse_game(name: str, table: dict[str, Any], shared: Settings) -> GameEntry:
     if missing := [role for role in RUNS if role not in table]:
         # TOML reads [games.a.b] as a table inside the game "a".
         nested = any(isinstance(value, dict) and "baseline" in value for value in table.values())
@@ -112,10 +119,10 @@ def _entry(name: str, table: dict[str, Any], shared: Settings) -> Entry:
     own = {key: value for key, value in table.items() if key not in RUNS}
     if misplaced := [key for key in own if key in CLUSTER_WIDE]:
         raise SettingError(f"All the games share one cluster: put {misplaced[0]} in [defaults].")
-    return Entry(name, table["baseline"], table["candidate"], shared.updated(own, VERIFY))
+    return GameEntry(name, table["baseline"], table["candidate"], shared.updated(own, VERIFY))
 
 
-def _listed(path: str, problems: list[str]) -> str:
+def _list_problems(path: str, problems: list[str]) -> str:
     lines = problems[:MOST_PROBLEMS]
     if len(problems) > MOST_PROBLEMS:
         lines.append(f"... and {len(problems) - MOST_PROBLEMS} more.")

@@ -8,34 +8,36 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from gia_dist.errors import GiaError, InputError
-from gia_dist.jobs.catalogue.manifest import Entry
+from gia_dist.jobs.catalogue.manifest import GameEntry
 from gia_dist.report import PAGE, RESULT, Folder
+from gia_dist.report.ownership import mark_as_output
 from gia_dist.results.base import Verdict
 from gia_dist.results.catalogue import Game
+from gia_dist.results.loading import rebuild
 from gia_dist.runs.sources import fingerprint, list_files, redact
 from gia_dist.settings import VERIFY
 from gia_dist.version import __version__
 
-# Raise it when a record changes its shape or its meaning. Records of other formats are stale.
-RECORD_FORMAT = 1
+# Format 2 has the verdict's reason, where 1 had the verdict that a suspect fell back on.
+RECORD_FORMAT = 2
 RECORD = "record.json"
 
 
 @dataclass(frozen=True)
-class Pending:
+class GamePlan:
     """A game that is yet to be verified."""
 
-    entry: Entry
+    entry: GameEntry
     size: int  # Of its runs, in bytes.
     stamp: dict[str, Any] | None  # All that its result depends on; None where that is unknown.
 
 
 @dataclass(frozen=True)
-class Figures:
+class GameFigures:
     """What summing up needs of a game's own result."""
 
     verdict: Verdict
-    verdict_without_findings: Verdict
+    reason: str | None
     message: str
     p_value: float
     alpha: float
@@ -46,24 +48,27 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GameOutcome:
     """A game before the correction across games. After an error it has no figures."""
 
     game: Game
-    figures: Figures | None = None
+    figures: GameFigures | None = None
 
 
-def failure(error: Exception) -> Outcome:
+def describe_failure(error: Exception) -> GameOutcome:
     unexpected = "" if isinstance(error, GiaError) else f"Unexpected {type(error).__name__}: "
-    return Outcome(Game(verdict="error", message=f"{unexpected}{redact(error)}"))
+    return GameOutcome(Game(verdict="error", message=f"{unexpected}{redact(error)}"))
 
 
-def pending(entry: Entry) -> Pending:
+def plan_game(entry: GameEntry) -> GamePlan:
     """Inputs are stamped before they are read, so one that changes meanwhile is stale next time."""
     runs: dict[str, Any] = {"baseline": entry.baseline, "candidate": entry.candidate}
     for role, source in runs.items():
         if source is None:
             raise InputError(f"The folder of {role}s has no run of this name.")
+        # A game may be read more than once, and a pipe with no writer would hold up the rest.
+        if os.path.exists(source) and not (os.path.isfile(source) or os.path.isdir(source)):
+            raise InputError(f"{source} is a pipe or a device. Save the run to a file first.")
     listings = {role: list_files(source) for role, source in runs.items()}
     size = sum(files.size for files in listings.values())
     prints = {role: files.fingerprint for role, files in listings.items()}
@@ -71,20 +76,20 @@ def pending(entry: Entry) -> Pending:
         runs["control"], prints["control"] = control, fingerprint(control)
     # Nothing identifies a data frame or an estimator object from one process to the next.
     if None in prints.values() or not isinstance(entry.settings.estimator, str):
-        return Pending(entry, size, None)
+        return GamePlan(entry, size, None)
     settings = replace(entry.settings, control=None).to_dict(VERIFY)
     inputs = {role: {"source": redact(runs[role]), "fingerprint": prints[role]} for role in runs}
-    return Pending(entry, size, {"version": __version__, "inputs": inputs, "settings": settings})
+    return GamePlan(entry, size, {"version": __version__, "inputs": inputs, "settings": settings})
 
 
-def game_folder(name: str) -> str:
+def name_folder(name: str) -> str:
     """Safe on any file system and in a URL, and distinct for names that differ in any way."""
     words = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "game"
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
     return f"games/{words}-{digest[:16]}"
 
 
-class Store:
+class ResultStore:
     """A record is removed first and written last, so it vouches for the files beside it.
 
     With no location, nothing is kept.
@@ -94,31 +99,33 @@ class Store:
         self._folder = None if location is None else Folder(location)
         if self._folder:
             self._folder.prepare()
+            mark_as_output(self._folder)
 
     @property
     def keeps_files(self) -> bool:
         return self._folder is not None
 
-    def recall(self, game: Pending) -> Outcome | None:
+    def recall(self, game: GamePlan) -> GameOutcome | None:
         if self._folder is None or game.stamp is None:
             return None
-        home = game_folder(game.entry.name)
+        home = name_folder(game.entry.name)
         try:
             record = json.loads(self._folder.read(f"{home}/{RECORD}") or "")
-            current = record["format"] == RECORD_FORMAT and record["stamp"] == game.stamp
+            current = record["format"] <= RECORD_FORMAT and record["stamp"] == game.stamp
             whole = current and all(
                 self._folder.size(f"{home}/{name}") == record["sizes"][name]
                 for name in (RESULT, PAGE)
             )
-            return _outcome(Figures(**record["figures"]), home, reused=True) if whole else None
+            figures = rebuild(GameFigures, record["figures"])
+            return _make_outcome(figures, home, reused=True) if whole else None
         # Whatever is wrong with a record, verifying the game again mends it.
         except (GiaError, ValueError, KeyError, TypeError):
             return None
 
-    def keep(self, game: Pending, figures: Figures, files: dict[str, str]) -> Outcome:
+    def keep(self, game: GamePlan, figures: GameFigures, files: dict[str, str]) -> GameOutcome:
         if self._folder is None:
-            return _outcome(figures, None, reused=False)
-        home = game_folder(game.entry.name)
+            return _make_outcome(figures, None, reused=False)
+        home = name_folder(game.entry.name)
         record = {
             "format": RECORD_FORMAT,
             "name": game.entry.name,
@@ -129,18 +136,19 @@ class Store:
         self._folder.remove(f"{home}/{RECORD}")
         for name, text in (files | {RECORD: json.dumps(record, indent=2) + "\n"}).items():
             self._folder.put(f"{home}/{name}", text)
-        return _outcome(figures, home, reused=False)
+        return _make_outcome(figures, home, reused=False)
 
     def forget(self, name: str) -> None:
         """An old result must not outlive the error that replaces it."""
         if self._folder:
-            self._folder.remove(*(f"{game_folder(name)}/{file}" for file in (RECORD, RESULT, PAGE)))
+            self._folder.remove(*(f"{name_folder(name)}/{file}" for file in (RECORD, RESULT, PAGE)))
 
 
-def _outcome(figures: Figures, home: str | None, reused: bool) -> Outcome:
+def _make_outcome(figures: GameFigures, home: str | None, reused: bool) -> GameOutcome:
     game = Game(
         verdict=figures.verdict,
         message=figures.message,
+        reason=figures.reason,
         own_verdict=figures.verdict,
         p_value=figures.p_value,
         alpha=figures.alpha,
@@ -152,4 +160,4 @@ def _outcome(figures: Figures, home: str | None, reused: bool) -> Outcome:
         result=home and f"{home}/{RESULT}",
         report=home and f"{home}/{PAGE}",
     )
-    return Outcome(game, figures)
+    return GameOutcome(game, figures)

@@ -140,7 +140,7 @@ def test_the_games_in_flight_are_bounded_and_fill_the_bound(run, manifest, monke
         most.append(len(flying))
         full.wait()
         flying.remove(game.entry.name)
-        return dispatch.failure(InputError("Not run."))
+        return dispatch.describe_failure(InputError("Not run."))
 
     monkeypatch.setattr(dispatch.Dispatcher, "_verify", verify)
     result = run(manifest(**{f"game{index}": "same" for index in range(5 * bound)}))

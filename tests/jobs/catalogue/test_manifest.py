@@ -10,7 +10,8 @@ RUNS = 'baseline = "a.csv"\ncandidate = "b.csv"\n'
 
 def read(folder, text, **overrides):
     (folder / "games.toml").write_text(text, encoding="utf-8")
-    return read_manifest(str(folder / "games.toml"), overrides)
+    manifest = read_manifest(str(folder / "games.toml"), overrides)
+    return manifest.settings, manifest.games
 
 
 def test_a_game_s_settings_beat_the_command_s_which_beat_the_defaults(tmp_path):
@@ -44,7 +45,7 @@ def test_the_manifest_s_own_folder_is_never_a_pattern(tmp_path):
 def test_a_manifest_at_a_url(tmp_path):
     text = b'[games.a]\nbaseline = "../v1/a.csv"\ncandidate = "a.csv"'
     fsspec.filesystem("memory").pipe_file(f"{tmp_path.name}/v2/games.toml", text)
-    _, [entry] = read_manifest(f"memory://{tmp_path.name}/v2/games.toml", {})
+    [entry] = read_manifest(f"memory://{tmp_path.name}/v2/games.toml", {}).games
     assert entry.baseline == f"memory://{tmp_path.name}/v1/a.csv"
 
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gia_dist.density.samples import NOT_FINITE, as_sample, sorted_sample
+from gia_dist.array_kernels import exact
+from gia_dist.density.samples import NOT_FINITE, check_sample, estimate_deviation, sort_sample
 from gia_dist.errors import InputError
-from gia_dist.jit import kernel, kernel_with
 
 # Up to this size every point is summed, as far out as its Gaussian is above zero in float64.
 EXACT_POINTS = 2048
@@ -20,29 +20,46 @@ MAX_NODES = 1 << 22
 
 
 def kde(sample: ArrayLike, grid: ArrayLike, bandwidth: float | None = None) -> np.ndarray:
-    """The sample's density at the grid's points, which may have any order and spacing.
+    """Estimate a sample's density with Gaussian kernels.
 
-    `bandwidth` is the Gaussian's standard deviation. The default is Scott's rule, as in SciPy;
-    for a sample with no spread it is the grid's mean step.
+    Parameters
+    ----------
+    sample : array-like of float
+        One column of finite values.
+    grid : array-like of float
+        Where to evaluate the density, in any order, spacing and shape.
+    bandwidth : float, optional
+        The Gaussian's standard deviation. The default is Scott's rule, as in SciPy, except that
+        far outliers do not widen it. For a sample with no spread it is the grid's mean step.
+
+    Returns
+    -------
+    numpy.ndarray
+        The density, in the shape of the grid.
+
+    Examples
+    --------
+    >>> kde([0.0, 2.0], [0.0, 1.0], bandwidth=1).round(3)
+    array([0.226, 0.242])
     """
-    sample = as_sample(sample)
+    sample = check_sample(sample)
     points = np.array(grid, dtype=np.float64).reshape(-1)
     if not np.isfinite(points).all():
         raise InputError("The grid must not hold NaN or infinity.")
     if points.size == 0:
         return np.zeros(np.shape(grid))
     if bandwidth is None:
-        bandwidth = scott_bandwidth(sample) or np.ptp(points) / max(points.size - 1, 1) or 1.0
+        bandwidth = choose_bandwidth(sample) or np.ptp(points) / max(points.size - 1, 1) or 1.0
     bandwidth = float(bandwidth)
     if not 0 < bandwidth < math.inf:
         raise InputError(f"The bandwidth must be a number above 0; got {bandwidth}.")
 
     if sample.size <= EXACT_POINTS:
-        nodes, weights, reach = sorted_sample(sample), np.ones(sample.size), EXACT_REACH
+        nodes, weights, reach = sort_sample(sample), np.ones(sample.size), EXACT_REACH
     else:
         reach = BINNED_REACH
         low, high = points.min() - reach * bandwidth, points.max() + reach * bandwidth
-        nodes, weights = _binned(sample, low, high, bandwidth / NODES_PER_BANDWIDTH)
+        nodes, weights = _bin_sample(sample, low, high, bandwidth / NODES_PER_BANDWIDTH)
     firsts = np.searchsorted(nodes, points - reach * bandwidth)
     lasts = np.searchsorted(nodes, points + reach * bandwidth, side="right")
     sums = np.zeros(points.size)
@@ -50,21 +67,18 @@ def kde(sample: ArrayLike, grid: ArrayLike, bandwidth: float | None = None) -> n
     return sums.reshape(np.shape(grid)) / (sample.size * bandwidth * math.sqrt(2 * math.pi))
 
 
-def scott_bandwidth(sample: np.ndarray) -> float:
-    """Zero for a sample whose spread is only rounding."""
-    deviation = _deviation(sample)
-    if not math.isfinite(deviation):
-        raise InputError(NOT_FINITE)
-    return deviation * sample.size**-0.2 if deviation > 1e-13 * abs(sample[0]) else 0.0
+def choose_bandwidth(sample: np.ndarray) -> float:
+    """Scott's rule, on the deviation without the outliers. Zero if there is no such spread."""
+    return estimate_deviation(sample) * sample.size**-0.2
 
 
-def _binned(
+def _bin_sample(
     sample: np.ndarray, low: float, high: float, step: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sorted nodes, and their weights, that stand for the sample between the bounds."""
     if (high - low) / step > MAX_NODES:
         # A lattice this wide would be nearly empty: list only the cells that hold points.
-        ordered = sorted_sample(sample)
+        ordered = sort_sample(sample)
         starts = np.flatnonzero(np.diff(np.floor(ordered / step), prepend=-np.inf))
         counts = np.diff(starts, append=ordered.size).astype(np.float64)
         return np.add.reduceat(ordered, starts) / counts, counts
@@ -78,7 +92,7 @@ def _binned(
     return low + step * occupied, weights[occupied]
 
 
-@kernel
+@exact
 def _fill_cells(sample: np.ndarray, low: float, scale: float, cells: np.ndarray) -> bool:
     """Count each cell's points and sum their offsets in it; False if any is not finite."""
     end = float(len(cells) - 1)
@@ -94,7 +108,7 @@ def _fill_cells(sample: np.ndarray, low: float, scale: float, cells: np.ndarray)
     return True
 
 
-@kernel
+@exact
 def _add_gaussians(
     nodes: np.ndarray,
     weights: np.ndarray,
@@ -108,14 +122,3 @@ def _add_gaussians(
         for node in range(firsts[i], lasts[i]):
             distance = (nodes[node] - points[i]) / bandwidth
             sums[i] += weights[node] * math.exp(-0.5 * distance * distance)
-
-
-@kernel_with(fastmath={"reassoc", "contract"})
-def _deviation(sample: np.ndarray) -> float:
-    # One pass; measuring from a point of the sample keeps a large mean from cancelling.
-    total = squares = 0.0
-    for i in range(len(sample)):
-        offset = sample[i] - sample[0]
-        total += offset
-        squares += offset * offset
-    return math.sqrt((squares - total * total / len(sample)) / max(len(sample) - 1, 1))

@@ -8,12 +8,13 @@ from gia_dist.lazy import on_demand
 
 if TYPE_CHECKING:
     from gia_dist.features.frames import extract_features
-    from gia_dist.features.imputer import SoftImpute
     from gia_dist.features.matrix import feature_matrix
+    from gia_dist.features.soft_impute import SoftImpute
 
 __all__ = ["FEATURE_NAMES", "SoftImpute", "describe_feature", "extract_features", "feature_matrix"]
 
 # These import numba, pandas or scikit-cross_validate, which a report does without.
 __getattr__ = on_demand(
-    __name__, {"extract_features": "frames", "SoftImpute": "imputer", "feature_matrix": "matrix"}
+    __name__,
+    {"extract_features": "frames", "SoftImpute": "soft_impute", "feature_matrix": "matrix"},
 )

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from gia_dist.arrays import ranges
 from gia_dist.errors import InputError, SettingError
 from gia_dist.features.kernels import FAMILIES
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 from gia_dist.features.names import CALCULATORS, FEATURE_NAMES, ROW
-from gia_dist.features.reference import tsfresh_features
 
 # A batch is large enough to hide the cost of calling its kernels, and stays in the cache.
 BATCH_POINTS = 50_000
@@ -21,9 +20,28 @@ SERIES_OVERHEAD = 20
 
 
 def feature_matrix(values: ArrayLike, offsets: ArrayLike, method: str = "kernels") -> np.ndarray:
-    """One row of `FEATURE_NAMES` for each series `values[offsets[i]:offsets[i + 1]]`.
+    """Compute tsfresh's comprehensive features of many series that lie end to end.
 
-    A row depends on its own series alone. An empty series gives a row of NaN.
+    Parameters
+    ----------
+    values : array-like of float
+        The points of all the series. They must be finite.
+    offsets : array-like of int
+        Series `i` is ``values[offsets[i]:offsets[i + 1]]``.
+    method : {"kernels", "tsfresh"}, default="kernels"
+        What computes the features: our compiled kernels, or tsfresh itself.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row for each series and a column for each of `FEATURE_NAMES`. A row depends on its own
+        series alone, and an empty series gives a row of NaN.
+
+    Examples
+    --------
+    >>> matrix = feature_matrix([1, 2, 3, 10, 20], [0, 3, 5])
+    >>> matrix[:, FEATURE_NAMES.index("mean")]
+    array([ 2., 15.])
     """
     if method not in ("kernels", "tsfresh"):
         raise SettingError(f"--features must be one of kernels, tsfresh; got {method!r}.")
@@ -34,13 +52,13 @@ def feature_matrix(values: ArrayLike, offsets: ArrayLike, method: str = "kernels
         raise InputError("The offsets must never fall, and must lie within the values.")
     matrix = np.empty((len(offsets) - 1, len(FEATURE_NAMES)))
     matrix[offsets[1:] == offsets[:-1]] = np.nan
-    compute = by_kernels if method == "kernels" else _by_tsfresh
-    for rows in batches(offsets):
+    compute = compute_by_kernels if method == "kernels" else _compute_by_tsfresh
+    for rows in split_batches(offsets):
         matrix[rows] = compute(values, offsets, rows)
     return matrix
 
 
-def batches(offsets: np.ndarray, threads: int = 1) -> list[np.ndarray]:
+def split_batches(offsets: np.ndarray, threads: int = 1) -> list[np.ndarray]:
     """The numbers of the non-empty series, in batches of like length that threads share evenly."""
     lengths = np.diff(offsets)
     order = np.argsort(lengths, kind="stable")[np.count_nonzero(lengths == 0) :]
@@ -52,7 +70,7 @@ def batches(offsets: np.ndarray, threads: int = 1) -> list[np.ndarray]:
 
 
 @np.errstate(all="ignore")
-def by_kernels(
+def compute_by_kernels(
     values: np.ndarray,
     offsets: np.ndarray,
     rows: np.ndarray,
@@ -60,13 +78,16 @@ def by_kernels(
 ) -> np.ndarray:
     """The features of one batch."""
     starts, lengths = offsets[rows], offsets[rows + 1] - offsets[rows]
-    batch = Batch(values[ranges(starts, lengths)], lengths)
+    batch = SeriesBatch(values[ranges(starts, lengths)], lengths)
     matrix = np.full((len(rows), len(FEATURE_NAMES)), np.nan)
     for family in families:
         family.compute(batch, matrix.view(ROW)[:, 0])
     return matrix
 
 
-def _by_tsfresh(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    found = (tsfresh_features(values[offsets[i] : offsets[i + 1]], CALCULATORS) for i in rows)
+def _compute_by_tsfresh(values: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    from gia_dist.features.tsfresh_backend import run_tsfresh
+
+    starts, lengths = offsets[rows], offsets[rows + 1] - offsets[rows]
+    found = run_tsfresh(values[ranges(starts, lengths)], lengths, CALCULATORS)
     return np.array([[features[name] for name in FEATURE_NAMES] for features in found])

@@ -1,14 +1,14 @@
-"""From row blocks of raw features to the classifier's matrix: drop, standardise, impute."""
+"""From row blocks of raw features to the classifier's matrix: drop, standardise and impute."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from operator import getitem
+from operator import attrgetter, getitem
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gia_dist.errors import missing_extra
-from gia_dist.features.completion import Completion, complete, default_shrinkage
+from gia_dist.features.low_rank import choose_shrinkage, group_by_gaps, shrink_basis, solve_gaps
 from gia_dist.features.names import FEATURE_NAMES
 
 if TYPE_CHECKING:
@@ -19,10 +19,13 @@ if TYPE_CHECKING:
 MAX_MISSING = 0.5
 # A column whose deviation is under this share of its mean is constant but for rounding.
 ROUNDING = 1e-10
+# The rounds end when one moves the Gram matrix by this share of all that the gaps add to it.
+TOLERANCE = 0.01
+MAX_ROUNDS = 30
 
 
 @dataclass(frozen=True)
-class Moments:
+class ColumnMoments:
     """Of each column's finite values in one block."""
 
     rows: int
@@ -32,11 +35,11 @@ class Moments:
 
 
 @dataclass(frozen=True)
-class Scaling:
-    rows: int
+class ColumnScaling:
     kept: np.ndarray
     means: np.ndarray
     deviations: np.ndarray
+    incomplete_blocks: list[int]  # Those with a gap in a kept column.
 
     def apply(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The kept columns, standardised and with zero in their gaps; and where the gaps are."""
@@ -44,60 +47,103 @@ class Scaling:
         gaps = ~np.isfinite(values)
         values -= self.means
         values /= self.deviations
-        values[gaps] = 0.0
+        np.copyto(values, 0.0, where=gaps)
         return values, gaps
 
 
 @dataclass(frozen=True)
-class Standardised:
-    values: np.ndarray
-    gaps: np.ndarray
-    gram: np.ndarray | None  # None where the whole matrix is wider than it is tall.
+class StandardisedBlock:
+    values: np.ndarray  # In single precision, with zero in the gaps.
+    # For each pattern of gaps: its rows, its columns, and those rows in double precision.
+    patterns: list[tuple[np.ndarray, np.ndarray, np.ndarray]]
+
+    @classmethod
+    def from_gaps(cls, values: np.ndarray, gaps: np.ndarray) -> "StandardisedBlock":
+        patterns = [(rows, columns, values[rows]) for rows, columns in group_by_gaps(gaps)]
+        return cls(values.astype(np.float32), patterns)
+
+    def __sizeof__(self) -> int:
+        return self.values.nbytes + sum(known.nbytes for _, _, known in self.patterns)
 
 
 @dataclass(frozen=True)
-class Transform:
+class ImputationState:
+    """The model at the start of a round. Its Gram matrices count what the gaps add."""
+
+    observed: np.ndarray  # The Gram matrix with zero in the gaps.
+    shrinkage: float
+    weights: np.ndarray  # f(observed + assumed), as in `low_rank`.
+    assumed: np.ndarray | float = 0.0
+    found: np.ndarray | float = 0.0  # By the last round.
+    rounds: int = 0
+    is_settled: bool = False
+
+
+@dataclass(frozen=True)
+class Preprocessor:
     """The fitted steps, for rows that took no part in fitting them."""
 
-    scaling: Scaling
-    completion: Completion
+    scaling: ColumnScaling
+    weights: np.ndarray
 
     def __call__(self, block: np.ndarray) -> np.ndarray:
-        values, gaps = self.scaling.apply(block)
-        self.completion.fill(values, gaps)
-        return values.astype(np.float32)
+        return _fill_gaps(StandardisedBlock.from_gaps(*self.scaling.apply(block)), self.weights)
 
 
 def preprocess(
     engine: "Engine", row_blocks: list["Future"], imputer: str = "soft-impute"
-) -> tuple["Future", list[str], "Future"]:
-    """All the rows in order as one float32 matrix, its columns' names, and the `Transform`.
+) -> tuple[list["Future"], list[str], "Future"]:
+    """The blocks as complete float32 matrices, their columns' names, and the `Preprocessor`.
 
     The blocks are pooled and no label is seen: scaling or imputing each run apart would mark it.
+    It is quickest when rows with the same gaps share a block.
     """
     if imputer == "fancyimpute" and find_spec("fancyimpute") is None:
         raise missing_extra("--imputer fancyimpute", "fancyimpute")
-    scaling = engine.submit(_scaling, *[engine.submit(_moments, block) for block in row_blocks])
-    parts = [engine.submit(_standardised, block, scaling) for block in row_blocks]
-    fitted = engine.submit(_imputed, imputer, scaling, *parts)
-    matrix, transform = engine.submit(getitem, fitted, 0), engine.submit(getitem, fitted, 1)
-    names = [FEATURE_NAMES[column] for column in engine.gather([scaling])[0].kept]
-    return matrix, names, transform
+    moments = [engine.submit(_measure_columns, block) for block in row_blocks]
+    scaling = engine.submit(_fit_scaling, *moments)
+    parts = [engine.submit(_standardise, block, scaling) for block in row_blocks]
+    state = engine.submit(_start_imputation, *parts)
+    [fitted] = engine.gather([scaling])
+
+    if imputer == "fancyimpute" and fitted.incomplete_blocks:
+        solved = engine.submit(_run_fancyimpute, state, *parts)
+        weights, *filled = (engine.submit(getitem, solved, i) for i in range(len(parts) + 1))
+    else:
+        state = _run_rounds(engine, state, [parts[i] for i in fitted.incomplete_blocks])
+        weights = engine.submit(attrgetter("weights"), state)
+        filled = [engine.submit(_fill_part, part, weights) for part in parts]
+    names = [FEATURE_NAMES[column] for column in fitted.kept]
+    return filled, names, engine.submit(Preprocessor, scaling, weights)
+
+
+def _run_rounds(engine: "Engine", state: "Future", parts: list["Future"]) -> "Future":
+    """Solve SoftImpute's problem by iteratively reweighted least squares.
+
+    Each round solves exactly for the gaps under the current model, block by block, and then refits
+    the model. With Nesterov's momentum, that takes about a tenth of plain SoftImpute's rounds.
+    """
+    while parts:
+        sums = [engine.submit(_sum_gap_products, part, state) for part in parts]
+        state = engine.submit(_update_imputation, state, *sums)
+        if engine.gather([engine.submit(attrgetter("is_settled"), state)])[0]:
+            break
+    return state
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _moments(block: np.ndarray) -> Moments:
+def _measure_columns(block: np.ndarray) -> ColumnMoments:
     finite = np.isfinite(block)
     counts = finite.sum(axis=0)
     values = np.where(finite, block, 0.0)
     means = values.sum(axis=0) / np.maximum(counts, 1)
     values -= means
     values *= finite
-    return Moments(len(block), counts, means, np.einsum("ij,ij->j", values, values))
+    return ColumnMoments(len(block), counts, means, np.einsum("ij,ij->j", values, values))
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _scaling(*parts: Moments) -> Scaling:
+def _fit_scaling(*parts: ColumnMoments) -> ColumnScaling:
     rows = sum(part.rows for part in parts)
     counts = np.sum([part.counts for part in parts], axis=0)
     means = sum(part.counts * part.means for part in parts) / counts
@@ -105,28 +151,74 @@ def _scaling(*parts: Moments) -> Scaling:
     deviations = np.sqrt(squares / counts)
     varies = np.isfinite(deviations) & (deviations > ROUNDING * np.abs(means))
     kept = np.flatnonzero(varies & (rows - counts <= MAX_MISSING * rows))
-    return Scaling(rows, kept, means[kept], deviations[kept])
+    incomplete = [i for i, part in enumerate(parts) if (part.counts[kept] < part.rows).any()]
+    return ColumnScaling(kept, means[kept], deviations[kept], incomplete)
 
 
-def _standardised(block: np.ndarray, scaling: Scaling) -> Standardised:
+Standardised = tuple[StandardisedBlock, np.ndarray]  # With its Gram matrix.
+
+
+def _standardise(block: np.ndarray, scaling: ColumnScaling) -> Standardised:
     values, gaps = scaling.apply(block)
-    return Standardised(values, gaps, values.T @ values if scaling.rows >= gaps.shape[1] else None)
+    return StandardisedBlock.from_gaps(values, gaps), values.T @ values
 
 
-def _imputed(imputer: str, scaling: Scaling, *parts: Standardised) -> tuple[np.ndarray, Transform]:
-    # The rounds run in this one task: each is quicker than a trip through the scheduler.
-    matrix = np.concatenate([part.values for part in parts])
-    gaps = np.concatenate([part.gaps for part in parts])
-    if imputer == "fancyimpute" and gaps.any():
-        from fancyimpute import SoftImpute
+def _start_imputation(*parts: Standardised) -> ImputationState:
+    observed = sum((gram for _, gram in parts[1:]), parts[0][1])
+    shrinkage = choose_shrinkage(observed)
+    return ImputationState(observed, shrinkage, _compute_weights(observed, shrinkage))
 
-        # This is its own choice of shrinkage, which it would estimate with an unseeded generator.
-        shrinkage = default_shrinkage(matrix.T @ matrix)
-        solver = SoftImpute(shrinkage_value=shrinkage, verbose=False)
-        matrix = solver.fit_transform(np.where(gaps, np.nan, matrix))
-        # It cannot fill new rows, so the model for those is read off its result.
-        completion = complete(matrix, gaps, shrinkage=shrinkage, max_rounds=0)
-    else:
-        grams = [part.gram for part in parts if part.gram is not None]
-        completion = complete(matrix, gaps, np.sum(grams, axis=0) if grams else None)
-    return matrix.astype(np.float32), Transform(scaling, completion)
+
+def _compute_weights(gram: np.ndarray, shrinkage: float) -> np.ndarray:
+    basis = shrink_basis(gram, shrinkage)
+    return basis @ basis.T
+
+
+def _sum_gap_products(part: Standardised, state: ImputationState) -> np.ndarray:
+    """A matrix P, such that filling the block's gaps adds P + P' to its Gram matrix."""
+    products = np.zeros_like(state.weights)
+    for _, columns, known in part[0].patterns:
+        filled = solve_gaps(known, columns, state.weights[columns])
+        added = filled.T @ known
+        added[:, columns] = filled.T @ filled / 2
+        products[columns] += added
+    return products
+
+
+def _update_imputation(state: ImputationState, *products: np.ndarray) -> ImputationState:
+    total = sum(products[1:], products[0])
+    found, rounds = total + total.T, state.rounds + 1
+    is_close = np.linalg.norm(found - state.assumed) <= TOLERANCE * np.linalg.norm(found)
+    if is_close or rounds == MAX_ROUNDS:
+        return replace(state, rounds=rounds, is_settled=True)
+    assumed = found + (rounds - 1) / (rounds + 2) * (found - state.found)
+    weights = _compute_weights(state.observed + assumed, state.shrinkage)
+    return replace(state, weights=weights, assumed=assumed, found=found, rounds=rounds)
+
+
+def _fill_part(part: Standardised, weights: np.ndarray) -> np.ndarray:
+    return _fill_gaps(part[0], weights)
+
+
+def _fill_gaps(block: StandardisedBlock, weights: np.ndarray) -> np.ndarray:
+    values = block.values.copy() if block.patterns else block.values
+    for rows, columns, known in block.patterns:
+        values[np.ix_(rows, columns)] = solve_gaps(known, columns, weights[columns])
+    return values
+
+
+def _run_fancyimpute(state: ImputationState, *parts: Standardised) -> list[np.ndarray]:
+    """The model's weights, and then each block, filled."""
+    from fancyimpute import SoftImpute
+
+    blocks = [block.values.astype(np.float64) for block, _ in parts]
+    for values, (block, _) in zip(blocks, parts, strict=True):
+        for rows, columns, _ in block.patterns:
+            values[np.ix_(rows, columns)] = np.nan
+    # This is its own choice of shrinkage, which it would estimate with an unseeded generator.
+    solver = SoftImpute(shrinkage_value=state.shrinkage, verbose=False)
+    matrix = solver.fit_transform(np.concatenate(blocks))
+    # It cannot fill new rows, so the model for those is read off its result.
+    weights = _compute_weights(matrix.T @ matrix, state.shrinkage)
+    ends = np.cumsum([len(values) for values in blocks])
+    return [weights, *np.split(matrix.astype(np.float32), ends[:-1])]

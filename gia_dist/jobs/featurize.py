@@ -1,5 +1,6 @@
 """Everything before the classifier: series, folds and features. It sees the runs pooled."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from gia_dist.arrays import Floats, Integers
 from gia_dist.features import feature_matrix
 from gia_dist.features.preprocessing import preprocess
-from gia_dist.features.series import Series, count_series, make_series, pad_curves
+from gia_dist.features.series import BalanceSeries, count_series, make_series, pad_curves
 from gia_dist.ratio.folds import FEWEST_SERIES, POSITIVE, TUNING_FOLDS, FoldAssignment, count_folds
 from gia_dist.runs.block import Block
 from gia_dist.settings import Settings
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 # Series a task. It is fixed, so that sums over blocks do not depend on the cluster.
 BLOCK_SERIES = {"kernels": 2000, "tsfresh": 100}
 
-Made = tuple[Series, FoldAssignment]
+AssignedSeries = tuple[BalanceSeries, FoldAssignment]
 
 
 @dataclass(frozen=True)
@@ -46,29 +47,30 @@ def featurize(
     engine: "Engine", samples: Sequence["Future"], step_spins: int, settings: Settings
 ) -> FeatureSet | None:
     """From a block of each run. None if they make too few series, or series that are all alike."""
-    made = engine.submit(_series, step_spins, drop_control(settings), *samples)
-    remote_assignment = engine.submit(_get_assignment, made)
-    [assignment] = engine.gather([remote_assignment])
+    series = engine.submit(_make_assigned_series, step_spins, drop_control(settings), *samples)
+    remote_assignment = engine.submit(_get_assignment, series)
+    assignment, order = engine.gather([remote_assignment, engine.submit(_sort_by_length, series)])
     if assignment is None or not assignment.has_enough(POSITIVE):
         return None
 
     size = BLOCK_SERIES[settings.features]
-    extract: Callable[[Made, range], Any]
+    extract: Callable[[AssignedSeries, Any], Any]
     names: list[str] = []
     if settings.estimator == "lstm":
-        extract, transform = _curves, engine.submit(_padding, made)
-        curves = engine.submit(extract, made, range(assignment.trainable))
+        extract, transform = _take_curves, engine.submit(_fit_padding, series)
+        curves = engine.submit(extract, series, range(assignment.trainable))
         matrix = engine.submit(call, transform, curves)
     else:
-        extract = partial(_features, settings.features)
-        spans = _spans([0, assignment.trainable], size)
-        blocks = [engine.submit(extract, made, rows) for rows in spans]
-        matrix, names, transform = preprocess(engine, blocks, settings.imputer)
+        extract = partial(_extract_features, settings.features)
+        parts = np.array_split(order, math.ceil(len(order) / size))
+        blocks = [engine.submit(extract, series, rows) for rows in parts]
+        blocks, names, transform = preprocess(engine, blocks, settings.imputer)
         if not names:
             return None
+        matrix = engine.submit(_stack_blocks, parts, *blocks)
     scoring_only = [
-        (rows, dask.delayed(call)(transform, dask.delayed(extract)(made, rows)))
-        for rows in _spans(assignment.find_scoring_bounds(), size)
+        (rows, dask.delayed(call)(transform, dask.delayed(extract)(series, rows)))
+        for rows in _split_ranges(assignment.find_scoring_bounds(), size)
     ]
     return FeatureSet(assignment, remote_assignment, matrix, scoring_only, names)
 
@@ -85,7 +87,9 @@ def drop_control(settings: Settings) -> Settings:
     return replace(settings, control=None)
 
 
-def _series(step_spins: int, settings: Settings, *samples: Block) -> Made | None:
+def _make_assigned_series(
+    step_spins: int, settings: Settings, *samples: Block
+) -> AssignedSeries | None:
     shape = step_spins, settings.series, settings.length
     expected = min(count_series(block, *shape) for block in samples[:2])
     if expected < FEWEST_SERIES:
@@ -96,11 +100,20 @@ def _series(step_spins: int, settings: Settings, *samples: Block) -> Made | None
     return series, FoldAssignment.from_series(*columns, folds, settings.train_series)
 
 
-def _get_assignment(made: Made | None) -> FoldAssignment | None:
-    return None if made is None else made[1]
+def _get_assignment(assigned: AssignedSeries | None) -> FoldAssignment | None:
+    return None if assigned is None else assigned[1]
 
 
-def _spans(bounds: Sequence[int], size: int) -> list[range]:
+def _sort_by_length(assigned: AssignedSeries | None) -> Integers | None:
+    """The trainable series, longest first. Series of one length mostly lack the same features."""
+    if assigned is None:
+        return None
+    series, assignment = assigned
+    lengths = np.diff(series.offsets)[assignment.source[: assignment.trainable]]
+    return np.argsort(-lengths, kind="stable")
+
+
+def _split_ranges(bounds: Sequence[int], size: int) -> list[range]:
     return [
         range(start, min(start + size, high))
         for low, high in pairwise(bounds)
@@ -108,15 +121,22 @@ def _spans(bounds: Sequence[int], size: int) -> list[range]:
     ]
 
 
-def _curves(made: Made, rows: range) -> tuple[Floats, Integers]:
-    series, assignment = made
-    return series.curves(assignment.source[rows.start : rows.stop])
+def _take_curves(assigned: AssignedSeries, rows: Integers | range) -> tuple[Floats, Integers]:
+    series, assignment = assigned
+    return series.take_curves(assignment.source[np.asarray(rows)])
 
 
-def _features(method: str, made: Made, rows: range) -> NDArray[np.float64]:
-    return feature_matrix(*_curves(made, rows), method)
+def _extract_features(method: str, assigned: AssignedSeries, rows: Integers | range) -> Floats:
+    return feature_matrix(*_take_curves(assigned, rows), method)
 
 
-def _padding(made: Made) -> Callable[..., NDArray[np.float32]]:
+def _stack_blocks(parts: list[Integers], *blocks: NDArray[np.float32]) -> NDArray[np.float32]:
+    matrix = np.empty((sum(map(len, parts)), blocks[0].shape[1]), np.float32)
+    for rows, block in zip(parts, blocks, strict=True):
+        matrix[rows] = block
+    return matrix
+
+
+def _fit_padding(assigned: AssignedSeries) -> Callable[..., NDArray[np.float32]]:
     # The longest few curves lose their ends, or one of them would set the size of all.
-    return partial(pad_curves, int(np.quantile(np.diff(made[0].offsets), 0.99)))
+    return partial(pad_curves, int(np.quantile(np.diff(assigned[0].offsets), 0.99)))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats
 from gia_dist.density import kde
+from gia_dist.density.samples import estimate_deviation
 
 Labels = NDArray[np.bool_]
 Calibrator = Callable[[Floats], Floats]
@@ -103,7 +104,7 @@ def _fit_histogram(sample: _WeightedScores) -> Calibrator:
 def _fit_kde(sample: _WeightedScores) -> Calibrator:
     grid = np.unique(np.quantile(sample.scores, np.linspace(0, 1, KDE_POINTS)))
     # One bandwidth for both classes, or the larger one would look the narrower.
-    spread = np.sqrt(np.cov(sample.scores, aweights=sample.weights, ddof=0))
+    spread = estimate_deviation(sample.scores) or sample.scores.std()
     bandwidth = float(spread) * sample.size**-0.2 / 2
     zeros, ones = (kde(sample.scores[sample.labels == side], grid, bandwidth) for side in (0, 1))
     half_a_row = 0.5 / (sample.size * bandwidth * np.sqrt(2 * np.pi))

@@ -29,6 +29,9 @@ if TYPE_CHECKING:
 
     from gia_dist.engine import Engine
 
+# A fully grown tree's time grows faster than its rows, and past so many the forest's AUC does not.
+MAX_TREE_SERIES = 16_000
+
 
 @dataclass(frozen=True)
 class ModelInputs:
@@ -101,7 +104,8 @@ def _train(
         # Half the variance of a fully grown forest's scores is its own noise. Stopping here is
         # quicker, and was measured to find a faint change with about 60% of the data.
         settings = replace(settings, min_split=max(settings.min_split, 2 * math.isqrt(len(rows))))
-    return train(inputs, rows, labels, settings, split.derive_seed(settings.seed))
+    max_samples = None if split.pruned else MAX_TREE_SERIES
+    return train(inputs, rows, labels, settings, split.derive_seed(settings.seed), max_samples)
 
 
 def _score(

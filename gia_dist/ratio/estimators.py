@@ -28,13 +28,23 @@ def require_estimator(settings: Settings) -> None:
 
 
 def train(
-    inputs: NDArray[Any], rows: NDArray[np.int64], labels: Labels, settings: Settings, seed: int
+    inputs: NDArray[Any],
+    rows: NDArray[np.int64],
+    labels: Labels,
+    settings: Settings,
+    seed: int,
+    max_samples: int | None = None,
 ) -> Scorer:
-    """Train the settings' estimator on `inputs[rows]`, which for our forest are quantised."""
+    """Train the settings' estimator on `inputs[rows]`, which for our forest are binned.
+
+    Each tree of our forest sees at most `max_samples` of the rows.
+    """
     if not _has_both(labels):
         return ConstantScorer()
     if settings.estimator == "extra-trees":
-        return grow_forest(inputs, rows, labels, _get_forest_parameters(settings), seed)
+        return grow_forest(
+            inputs, rows, labels, _get_forest_parameters(settings), seed, max_samples
+        )
     return train_clone(make_estimator(settings), inputs[rows], labels, settings.calibration, seed)
 
 

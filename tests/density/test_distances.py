@@ -35,6 +35,37 @@ def test_jensen_shannon_equals_scipy_on_a_fine_grid(shift, scale, size):
     assert jensen_shannon(b, a) == pytest.approx(expected, rel=2e-3)
 
 
+SHAPES = {
+    "normal": lambda random, size: random.normal(size=size),
+    "skewed": lambda random, size: random.exponential(size=size),
+    "tied": lambda random, size: random.integers(4, size=size),
+    "mostly zero": lambda random, size: (
+        random.exponential(size=size) * (random.random(size) < 0.05)
+    ),
+    "constant": lambda random, size: np.full(size, 0.3),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("outliers", [[1e3], [-1e9], [1e300], [1e4, 1e6, -1e5, 1e20]])
+def test_outliers_move_jensen_shannon_only_by_their_share(shape, outliers):
+    random = np.random.default_rng(0)
+    a, b = SHAPES[shape](random, 5000), SHAPES[shape](random, 5000)
+    expected = jensen_shannon(a, b) + len(outliers) / 5000 * math.log(2) / 2
+    assert jensen_shannon(np.append(a, outliers), b) == pytest.approx(expected, abs=2e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_jensen_shannon_has_no_unit(unit):
+    a, b = np.random.default_rng(0).normal([0, 1], size=(500, 2)).T
+    assert jensen_shannon(unit * a, unit * b) == pytest.approx(jensen_shannon(a, b))
+
+
+def test_point_masses_give_the_discrete_divergence():
+    a, b = np.repeat([0, 5], [90, 10]), np.repeat([0, 5], [50, 50])
+    assert jensen_shannon(a, b) == pytest.approx(jensenshannon([0.9, 0.1], [0.5, 0.5]) ** 2)
+
+
 def test_jensen_shannon_stays_between_zero_and_ln_2():
     sample = np.random.default_rng(0).normal(size=100)
     assert jensen_shannon(sample, sample) == jensen_shannon([0.1] * 3, [0.1]) == 0

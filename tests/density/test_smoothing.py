@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy.stats import gaussian_kde, norm
+from scipy.stats import cauchy, gaussian_kde, norm
 
 from gia_dist.density import kde
 from gia_dist.errors import InputError
@@ -9,7 +9,7 @@ SAMPLES = {
     "normal": lambda random, size: random.normal(size=size),
     "far from zero": lambda random, size: 1e6 + random.exponential(size=size),
     "tied": lambda random, size: random.integers(0, 4, size),
-    "heavy tails": lambda random, size: random.standard_cauchy(size),
+    "heavy tails": lambda random, size: random.laplace(size=size),
 }
 
 
@@ -21,6 +21,22 @@ def test_equal_to_scipy(shape, size, tolerance):
     grid = np.median(sample) + sample.std() * random.uniform(-3, 3, 200)
     expected = gaussian_kde(sample)(grid)
     np.testing.assert_allclose(kde(sample, grid), expected, atol=tolerance * expected.max())
+
+
+@pytest.mark.parametrize("size", [500, 20_000])
+def test_on_a_tail_without_a_variance_only_the_bandwidth_differs_from_scipys(size):
+    sample, grid = np.random.default_rng(1).standard_cauchy(size), np.linspace(-30, 30, 200)
+    expected = gaussian_kde(sample, 0.3 / sample.std(ddof=1))(grid)
+    np.testing.assert_allclose(kde(sample, grid, 0.3), expected, atol=1.3e-4 * expected.max())
+    assert np.abs(kde(sample, grid) - cauchy.pdf(grid)).max() < 0.15
+
+
+@pytest.mark.parametrize("size", [50, 5000])
+@pytest.mark.parametrize("outlier", [1e3, -1e9, 1e300])
+def test_an_outlier_takes_only_its_own_share_of_the_density(size, outlier):
+    sample, grid = np.random.default_rng(0).normal(size=size), np.linspace(-4, 4, 50)
+    expected = gaussian_kde(sample)(grid) * size / (size + 1)
+    np.testing.assert_allclose(kde(np.append(sample, outlier), grid), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("far", [2.0, 1e9])

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gia_dist
-from gia_dist.features import SoftImpute, feature_matrix
+from gia_dist.features import FEATURE_NAMES, SoftImpute, feature_matrix
 from gia_dist.features.preprocessing import preprocess
 from tests.features.naive import balance_curves, low_rank
 
@@ -28,9 +28,13 @@ def test_it_can_prepare_the_features(engine, monkeypatch):
     blocks = [engine.submit(np.copy, block) for block in np.split(raw, 3)]
     ours, our_names, _ = preprocess(engine, blocks, "soft-impute")
     theirs, their_names, transform = preprocess(engine, blocks, "fancyimpute")
-    ours, theirs, transform = engine.gather([ours, theirs, transform])
+    ours, theirs = (np.concatenate(engine.gather(blocks)) for blocks in (ours, theirs))
+    [transform] = engine.gather([transform])
     assert calls == [1] and our_names == their_names
-    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+    # Both stop short of one limit, by different paths.
+    gaps = ~np.isfinite(raw[:, [FEATURE_NAMES.index(name) for name in our_names]])
+    np.testing.assert_array_equal(ours[~gaps], theirs[~gaps])
+    assert np.std((ours - theirs)[gaps]) < 0.05 * np.std(theirs[gaps])
     np.testing.assert_allclose(transform(raw), theirs, atol=0.1)
 
 

@@ -1,5 +1,7 @@
+import inspect
 import subprocess
 import sys
+import warnings
 
 import dask.dataframe as dd
 import numpy as np
@@ -7,6 +9,7 @@ import pandas as pd
 import pytest
 import tsfresh
 from tsfresh.feature_extraction import EfficientFCParameters, MinimalFCParameters
+from tsfresh.utilities.distribution import MapDistributor
 
 import gia_dist
 from gia_dist.errors import InputError
@@ -116,6 +119,42 @@ def test_a_dask_frame_gives_the_same_table(shape, request, client):
     table = client.compute(lazy).result().sort_index()
     expected = gia_dist.extract_features(frame, **columns)
     pd.testing.assert_frame_equal(table, expected, check_like=True, check_index_type=False)
+
+
+def test_every_argument_of_tsfreshs_is_taken_in_its_order():
+    ours, theirs = (inspect.signature(m.extract_features).parameters for m in (gia_dist, tsfresh))
+    assert list(ours) == list(theirs)
+
+
+def test_arguments_about_the_work_leave_the_table_alone(wide, tmp_path):
+    given = {"chunksize": 2, "show_warnings": True, "distributor": MapDistributor(True)}
+    assert_like_tsfresh(wide, FEW, **given)
+    path = tmp_path / "profile.txt"
+    gia_dist.extract_features(wide, column_id="id", profile=True, profiling_filename=path)
+    assert "compute_by_kernels" in path.read_text()
+
+
+@pytest.mark.parametrize("shown", [False, True])
+def test_a_calculators_warnings_are_shown_on_request(wide, shown, recwarn):
+    def complain(x):
+        warnings.warn("odd series", stacklevel=1)
+        return 0
+
+    gia_dist.extract_features(wide, {complain: None}, column_id="id", show_warnings=shown)
+    assert any("odd series" in str(warning.message) for warning in recwarn) == shown
+
+
+def test_without_the_pivot_the_values_are_tsfreshs_triples(long, client):
+    columns = {"column_id": "id", "column_sort": "time", "column_kind": "kind", "pivot": False}
+    theirs = tsfresh.extract_features(long, FEW, n_jobs=0, disable_progressbar=True, **columns)
+    expected = pytest.approx({(label, name): x for label, name, x in theirs}, nan_ok=True)
+    lazy = gia_dist.extract_features(dd.from_pandas(long, npartitions=6), FEW, **columns)
+    assert list(lazy.columns) == ["id", "variable", "value"]
+    for ours in (
+        gia_dist.extract_features(long, FEW, **columns),
+        client.compute(lazy).result().to_numpy(),
+    ):
+        assert {(label, name): x for label, name, x in ours} == expected
 
 
 def test_an_empty_frame_gives_the_columns(wide):

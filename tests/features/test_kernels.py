@@ -11,7 +11,7 @@ from scipy.stats import entropy
 from gia_dist.errors import InputError, SettingError
 from gia_dist.features import FEATURE_NAMES, feature_matrix
 from gia_dist.features.names import CALCULATORS, COMPREHENSIVE
-from gia_dist.features.reference import tsfresh_features
+from gia_dist.features.tsfresh_backend import run_tsfresh
 
 TIES = ("permutation_entropy", "number_cwt_peaks")
 PERFECT_FIT = ("augmented_dickey_fuller", "max_langevin_fixed_point", 'attr_"stderr"')
@@ -20,6 +20,10 @@ ROUNDED_MEAN = ('attr_"rvalue"', 'attr_"pvalue"', 'attr_"stderr"', "fourier_entr
 # Around every length at which a feature appears, or a word, chunk or segment ends.
 LENGTHS = [*range(1, 9), 11, 15, 20, 21, 22, 31, 41, 50, 51, 62, 63, 64, 65, 82, 101, 126, 199]
 LENGTHS += [233, 256, 257, 384, 1300]
+
+
+def tsfresh_features(series, calculators):
+    return run_tsfresh(series, [len(series)], calculators)[0]
 
 
 def features_of(*series, method="kernels"):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gia_dist.engine import connect
+from gia_dist.engine import InlineEngine, connect
 from gia_dist.errors import GiaError
 from gia_dist.features import FEATURE_NAMES, feature_matrix
 from gia_dist.features.preprocessing import preprocess
@@ -12,9 +12,9 @@ from tests.processes import Cluster
 
 def prepared(engine, raw, cuts=()):
     blocks = [engine.submit(np.copy, block) for block in np.split(raw, cuts)]
-    matrix, names, transform = preprocess(engine, blocks)
-    matrix, transform = engine.gather([matrix, transform])
-    return matrix, names, transform
+    blocks, names, transform = preprocess(engine, blocks)
+    transform, *blocks = engine.gather([transform, *blocks])
+    return np.concatenate(blocks), names, transform
 
 
 def raw_features(rows):
@@ -25,7 +25,25 @@ def raw_features(rows):
 
 
 def expected(raw):
-    return soft_impute((raw - np.nanmean(raw, axis=0)) / np.nanstd(raw, axis=0))
+    """Where plain SoftImpute ends, given all the rounds that it wants."""
+    standardised = (raw - np.nanmean(raw, axis=0)) / np.nanstd(raw, axis=0)
+    return soft_impute(standardised, tolerance=1e-9, max_rounds=5000)
+
+
+@pytest.fixture
+def to_the_limit(monkeypatch):
+    monkeypatch.setattr("gia_dist.features.preprocessing.TOLERANCE", 1e-8)
+    monkeypatch.setattr("gia_dist.features.preprocessing.MAX_ROUNDS", 300)
+
+
+@pytest.mark.parametrize("rows", [30, 300])
+def test_the_rounds_approach_the_limit_of_plain_soft_impute(rows, request):
+    raw = raw_features(rows)
+    limit, gaps = expected(raw[:, :60]), np.isnan(raw[:, :60])
+    matrix = prepared(InlineEngine(), raw, [12])[0]
+    assert np.std((matrix - limit)[gaps]) < 0.02 * np.std(limit[gaps])
+    request.getfixturevalue("to_the_limit")
+    np.testing.assert_allclose(prepared(InlineEngine(), raw, [12])[0], limit, atol=1e-6)
 
 
 @pytest.mark.parametrize("rows", [30, 300])
@@ -34,10 +52,10 @@ def test_any_blocking_gives_the_pooled_result(engine, rows, cuts):
     raw = raw_features(rows)
     matrix, names, _ = prepared(engine, raw, list(cuts))
     assert matrix.dtype == np.float32 and names == list(FEATURE_NAMES[:60])
-    np.testing.assert_allclose(matrix, expected(raw[:, :60]), atol=1e-6)
+    np.testing.assert_allclose(matrix, prepared(InlineEngine(), raw)[0], atol=1e-6)
 
 
-def test_sparse_and_constant_columns_go_and_infinities_are_gaps(engine):
+def test_sparse_and_constant_columns_go_and_infinities_are_gaps(engine, to_the_limit):
     raw = raw_features(100)
     raw[:51, 0] = np.nan
     raw[:, 1] = 0.1
@@ -62,10 +80,7 @@ def test_the_transform_treats_new_rows_like_the_fitted_ones(engine):
     matrix, _, transform = prepared(engine, raw, [100])
     again = transform(raw)
     np.testing.assert_array_equal(raw, given)
-    observed = np.isfinite(raw[:, :60])
-    np.testing.assert_array_equal(again[observed], matrix[observed])
-    # It goes to the limit of the rounds, which stopped a little short of it.
-    assert np.std((again - matrix)[~observed]) < 0.01 * np.std(matrix[~observed])
+    np.testing.assert_allclose(again, matrix, atol=1e-6)
 
 
 def test_worker_processes_give_the_same_matrix(engine, tmp_path):

@@ -41,6 +41,15 @@ def test_no_sample_makes_a_calibrator_certain(method, scores, labels):
     assert np.isfinite(log_ratio(calibrate(np.array([-1e300, 1e300])))).all()
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_one_wild_score_hardly_moves_the_ratio(method):
+    scores, labels = gaussians(5000, 5000)
+    grid = np.linspace(-1, 2, 50)
+    clean = log_ratio(fit_calibrator(method, scores, labels)(grid))
+    scores[-1] = 1e4
+    assert np.abs(log_ratio(fit_calibrator(method, scores, labels)(grid)) - clean).mean() < 0.01
+
+
 def test_sigmoid_and_isotonic_agree_with_scikit_learn():
     scores, labels = gaussians(5000, 5000)
     inner = scores[np.abs(scores - 0.5) < 1.5]

@@ -40,6 +40,36 @@ def test_the_mean_auc_is_scikit_learns(shape):
     assert ours == pytest.approx(theirs, abs=0.01)
 
 
+def test_a_change_in_the_rarest_largest_values_is_found_as_well_as_by_scikit_learn():
+    # Bins of equal count would put both classes' prizes, 1 row in 400, into one bin.
+    rng = np.random.default_rng(0)
+    labels, prized = np.arange(8000) % 2 == 1, rng.random(8000) < 0.0025
+    matrix = rng.exponential(size=(8000, 8))
+    matrix[prized, :4] += np.where(labels[prized], 60, 40)[:, None]
+    new = rng.exponential(size=(200, 8))
+    new[:, :4] += np.where(labels[:200], 60, 40)[:, None]
+    ours, theirs = (
+        roc_auc_score(labels[:200], forest.fit(matrix, labels).predict_proba(new)[:, 1])
+        for forest in (FastExtraTreesClassifier(50, 0), ExtraTreesClassifier(50, random_state=0))
+    )
+    assert ours > theirs - 0.005 > 0.95
+
+
+def test_a_jackpot_leaves_the_other_values_enough_bins():
+    column = np.append(np.random.default_rng(0).normal(size=3000), 1e9)[:, None]
+    assert len(np.unique(apply_bins(column, fit_bin_edges(column)))) > 55
+
+
+@pytest.mark.parametrize("trees", [4, 40])
+def test_with_a_cap_each_tree_sees_a_share_of_the_rows_and_the_forest_sees_all(trees):
+    rng = np.random.default_rng(0)
+    codes, labels = rng.integers(256, size=(2000, 40), dtype=np.uint8), np.arange(2000) % 2 == 1
+    forest = grow_forest(codes, np.arange(2000), labels, ForestParameters(trees), 0, 500)
+    own_class = np.abs(forest.predict(codes) - ~labels)
+    assert own_class.mean() == pytest.approx(0.25 + 0.75 / 2, abs=0.02)
+    assert own_class.min() > 0.15
+
+
 def nodes_reached(tree, codes, rows, node=0, depth=0):
     """Walk one tree the obvious way: each node's depth, its rows, and its share if it is a leaf."""
     test, child = tree[node]
@@ -62,7 +92,7 @@ def test_a_tree_keeps_its_limits_and_its_leaves_hold_their_rows_shares(seed):
     )
 
     predicted = forest.predict(codes)
-    for level, members, share in nodes_reached(forest.groves[0][0], codes, rows):
+    for level, members, share in nodes_reached(forest.batches[0][0], codes, rows):
         assert level <= depth
         if share is None:
             assert len(members) >= split
@@ -82,7 +112,7 @@ def test_the_split_taken_has_the_least_gini_impurity():
         return sum(labels[column == side].var() * np.sum(column == side) for side in (0, 1))
 
     forest = grow_forest(codes, np.arange(900), labels, ForestParameters(1, None, 1), 0)
-    assert forest.groves[0][0][0, 0] >> 8 == np.argmin([impurity(column) for column in codes.T])
+    assert forest.batches[0][0][0, 0] >> 8 == np.argmin([impurity(column) for column in codes.T])
 
 
 def test_counts_do_not_overflow_on_many_rows():

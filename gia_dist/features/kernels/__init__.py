@@ -35,7 +35,7 @@ FAMILIES = (
 )
 
 
-def families_for(features: Sequence[str]) -> Sequence[ModuleType]:
+def select_families(features: Sequence[str]) -> Sequence[ModuleType]:
     """Without the family that takes quadratic time, unless one of its features is wanted."""
     wanted = any(name.startswith(("approximate_entropy", "sample_entropy")) for name in features)
     return [family for family in FAMILIES if wanted or family is not recurrence]

@@ -8,7 +8,7 @@ import numpy as np
 from gia_dist.arrays import offsets_of
 
 
-class Batch:
+class SeriesBatch:
     """Series `i` is `values[offsets[i]:offsets[i + 1]]`; none is empty.
 
     NumPy sorts, sums and transforms each run of equally long series as one matrix. That is fast,

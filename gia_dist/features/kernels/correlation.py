@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gia_dist.features.compiling import summing
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.array_kernels import summing
+from gia_dist.features.kernels.batch import SeriesBatch
 from gia_dist.features.names import CORRELATION_LAGS
 
 # Below these variances tsfresh takes a series to be constant.
@@ -11,7 +11,7 @@ FLAT = 1e-8
 FLAT_FOR_AGGREGATES = 1e-10
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     correlations = np.full((len(table), CORRELATION_LAGS + 1), np.inf)
     _autocorrelations(batch.centred, batch.offsets, correlations, table)
     _partial(correlations, np.empty((2, CORRELATION_LAGS)), table)

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from gia_dist.array_kernels import exact, exact_inner
 from gia_dist.features import names
-from gia_dist.features.compiling import exact, exact_inner
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 
 SIGMAS = np.array(names.SIGMAS, dtype=np.float64)
 LEVELS = np.array(names.LEVELS, dtype=np.float64)
@@ -17,7 +17,7 @@ PEAK_SUPPORTS = np.array(names.PEAK_SUPPORTS)
 BENFORD = np.log10(1 + 1 / np.arange(1, 10))
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     _levels(batch.values, np.abs(batch.centred), batch.offsets, table)
     _streaks(batch.centred, batch.offsets, table)
     _peaks(batch.values, batch.offsets, np.empty(batch.longest, np.int64), table)

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from gia_dist.array_kernels import exact, summing
 from gia_dist.features import names
-from gia_dist.features.compiling import exact, summing
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 
 DECILES = np.array(names.DECILES)
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     table["length"] = batch.lengths
     table["mean"] = batch.means
     table["variance"] = batch.variances

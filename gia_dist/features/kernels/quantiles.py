@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gia_dist.array_kernels import exact, exact_inner, summing_inner
 from gia_dist.features import names
-from gia_dist.features.compiling import exact, exact_inner, summing_inner
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 from gia_dist.features.names import DRIFT_BINS, LARGEST_VALUES
 
 DECILES = np.array(names.DECILES)
@@ -12,13 +12,13 @@ CORRIDOR_EDGES = np.array(names.CORRIDOR_EDGES)
 RANGE_SHARES = names.RANGE_SHARE_STEP * np.arange(20)
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     _extremes(batch.values, batch.ordered, batch.offsets, table)
     _repeats(batch.ordered, batch.offsets, table)
     _quantiles(batch.values, batch.ordered, batch.offsets, np.empty(len(CORRIDOR_EDGES)), table)
 
 
-def drift_points(batch: Batch) -> np.ndarray:
+def drift_points(batch: SeriesBatch) -> np.ndarray:
     """For each series and quantile bin: the count, sum and summed next change of its points.
 
     All are zero where two edges of the bins tie.

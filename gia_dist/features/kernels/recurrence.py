@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
+from gia_dist.array_kernels import exact, exact_inner
 from gia_dist.features import names
-from gia_dist.features.compiling import exact, exact_inner
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 
 # In deviations; the last is sample entropy's.
 TOLERANCES = np.array([*names.TOLERANCES, 0.2])
@@ -25,7 +25,7 @@ START_BITS = (1 << STARTS) - 1
 Index = np.uint32
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     size = batch.longest + 2
     _entropies(
         batch.values,

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from gia_dist.features.compiling import Count, exact, summing, summing_inner
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.array_kernels import Count, exact, summing, summing_inner
+from gia_dist.features.kernels.batch import SeriesBatch
 from gia_dist.features.kernels.quantiles import drift_points
 from gia_dist.features.names import AR_ORDER, DRIFT_BINS
 
@@ -19,7 +19,7 @@ DEPENDENT = 1e-25
 CUBIC_TERMS = 4
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     lengths = batch.lengths
     # Schwert's rule.
     max_lags = np.minimum(np.ceil(12 * (lengths / 100) ** 0.25).astype(np.int64), lengths // 2 - 2)

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from gia_dist.array_kernels import exact, summing
 from gia_dist.arrays import offsets_of
 from gia_dist.features import names
-from gia_dist.features.compiling import exact, summing
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 from gia_dist.features.kernels.symbols import binned_entropies
 
 SEGMENT = 256
@@ -17,7 +17,7 @@ WELCH_FREQUENCIES = np.array(names.WELCH_FREQUENCIES)
 ROUNDING = 1e-30
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     offsets = offsets_of(batch.lengths // 2 + 1)
     spectra = np.empty(offsets[-1], np.complex128)
     power_offsets = offsets_of(np.minimum(batch.lengths, SEGMENT) // 2 + 1)

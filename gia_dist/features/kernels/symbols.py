@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from gia_dist.array_kernels import exact, exact_inner
 from gia_dist.features import names
-from gia_dist.features.compiling import exact, exact_inner
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 
 BIN_COUNTS = np.array(names.BIN_COUNTS)
 SHORTEST_PATTERN, LONGEST_PATTERN = 3, 7
@@ -15,7 +15,7 @@ SHORTEST_PATTERN, LONGEST_PATTERN = 3, 7
 Symbol = np.uint32
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     values, offsets, logs = batch.values, batch.offsets, batch.logs
     table["binned_entropy"] = binned_entropies(values, offsets, (names.VALUE_BINS,), logs)
     scratch = np.empty((2, batch.longest), Symbol)

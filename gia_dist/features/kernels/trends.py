@@ -5,15 +5,15 @@ import math
 import numpy as np
 from scipy.special import stdtr
 
+from gia_dist.array_kernels import Count, exact, exact_inner
 from gia_dist.features import names
-from gia_dist.features.compiling import Count, exact, exact_inner
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.features.kernels.batch import SeriesBatch
 
 CHUNK_LENGTHS = np.array(names.CHUNK_LENGTHS)
 AGGREGATES = 4
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     _trends(batch.values, batch.offsets, np.empty((AGGREGATES, batch.longest)), table)
     r, freedom = table["linear_trend"][:, 1], batch.lengths - 2.0
     p_values = 2 * stdtr(freedom, -np.abs(r) * np.sqrt(freedom / ((1 - r) * (1 + r))))

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 import pywt
 
-from gia_dist.features.compiling import exact, exact_inner, summing, summing_inner
-from gia_dist.features.kernels.batch import Batch
+from gia_dist.array_kernels import exact, exact_inner, summing, summing_inner
+from gia_dist.features.kernels.batch import SeriesBatch
 from gia_dist.features.names import WAVELET_POSITIONS, WAVELET_WIDTHS
 
 PEAK_WIDTHS = 5
@@ -20,7 +20,7 @@ NOISE_WINDOWS = 20
 WIDEST, SECOND_WIDEST = 1 << (PEAK_WIDTHS - 1), 1 << (PEAK_WIDTHS - 2)
 
 
-def compute(batch: Batch, table: np.ndarray) -> None:
+def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     _coefficients(batch.values, batch.offsets, _linear_map(), table)
     size = batch.longest + 2 * MARGIN
     scratch = np.zeros(size), np.empty((PEAK_WIDTHS, size)), np.empty((2, size), np.int64)

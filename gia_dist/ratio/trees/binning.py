@@ -1,23 +1,38 @@
-"""Features as one byte each, by rank."""
+"""Binning each feature to one byte.
+
+A tree draws its cuts evenly among the bins, so the bins decide where it looks. Bins of equal count
+seldom part the largest prize from the rest. Ours are mostly of equal width, like scikit-learn's
+cuts, and partly even in the logit of the rank, which resolves both tails and a crowded centre.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.jit import kernel, read_only
+from gia_dist.array_kernels import exact
+from gia_dist.jit import read_only
 
 EDGES = 255
 SAMPLE_ROWS = 4096
+SHARE_BY_VALUE = 0.75
 
 
 def fit_bin_edges(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
-    """255 quantiles of each column, a row a column."""
+    """255 rising edges for each column, with a row for each column."""
+    sample = matrix
     if len(matrix) > SAMPLE_ROWS:
-        matrix = matrix[np.random.default_rng(0).choice(len(matrix), SAMPLE_ROWS, replace=False)]
-    ordered = np.array(matrix.T, dtype=np.float32, order="C")
+        sample = matrix[np.random.default_rng(0).choice(len(matrix), SAMPLE_ROWS, replace=False)]
+    ordered = np.vstack([matrix.min(axis=0), sample, matrix.max(axis=0)], dtype=np.float32).T.copy()
     ordered.sort(axis=1)
-    edges = np.take(ordered, np.arange(1, EDGES + 1) * len(matrix) // (EDGES + 1), axis=1)
-    _straddle_ties(edges, np.nextafter(edges, np.float32(-np.inf)))
-    return edges
+
+    logits = np.log(np.arange(2, len(sample) + 4) / np.arange(len(sample) + 3, 1, -1))
+    by_rank = (1 - SHARE_BY_VALUE) * (logits - logits[0]) / np.ptp(logits)
+    levels = np.arange(1, EDGES + 1) / (EDGES + 1)
+    edges = np.empty((len(ordered), EDGES), np.float32)
+    for column, row in zip(ordered, edges, strict=True):
+        values = column.astype(np.float64)
+        by_value = (values - values[0]) * (SHARE_BY_VALUE / (values[-1] - values[0] or 1))
+        row[:] = np.interp(levels, by_value + by_rank, values)
+    return _straddle_ties(edges)
 
 
 def apply_bins(matrix: NDArray[np.floating], edges: NDArray[np.float32]) -> NDArray[np.uint8]:
@@ -35,19 +50,17 @@ def compute_column_aucs(codes: NDArray[np.uint8], labels: NDArray[np.int64]) -> 
     return (second * (first.cumsum(axis=1) - first / 2)).sum(axis=1)
 
 
-@kernel
-def _straddle_ties(edges: NDArray[np.float32], just_below: NDArray[np.float32]) -> None:
+def _straddle_ties(edges: NDArray[np.float32]) -> NDArray[np.float32]:
     """Put a common value amid its equal edges, so that rare ones on either side stay apart."""
-    for column in range(len(edges)):
-        start = 0
-        for stop in range(1, EDGES + 1):
-            if stop == EDGES or edges[column, stop] != edges[column, start]:
-                for i in range(start, (start + stop) // 2):
-                    edges[column, i] = just_below[column, i]
-                start = stop
+    is_first = np.ones(edges.shape, dtype=bool)
+    is_first[:, 1:] = edges[:, 1:] != edges[:, :-1]
+    bounds = np.append(np.flatnonzero(is_first), edges.size)
+    middles = np.repeat((bounds[:-1] + bounds[1:]) // 2, np.diff(bounds))
+    is_lower = (np.arange(edges.size) < middles).reshape(edges.shape)
+    return np.where(is_lower, np.nextafter(edges, np.float32(-np.inf)), edges)
 
 
-@kernel
+@exact
 def _count_edges_below(
     matrix: NDArray[np.float32], edges: NDArray[np.float32], codes: NDArray[np.uint8]
 ) -> None:
@@ -63,7 +76,7 @@ def _count_edges_below(
                 codes[row, column] = below
 
 
-@kernel
+@exact
 def _count_codes(
     codes: NDArray[np.uint8], labels: NDArray[np.int64], counts: NDArray[np.int32]
 ) -> None:

@@ -12,7 +12,7 @@ from gia_dist.errors import InputError
 
 
 @dataclass(frozen=True)
-class Columns:
+class FrameRoles:
     id: Any
     sort: Any
     kind: Any
@@ -20,7 +20,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Kind:
+class KindSeries:
     """One quantity's series, end to end in the order of their ids."""
 
     name: Any
@@ -29,7 +29,7 @@ class Kind:
     offsets: np.ndarray
 
 
-def kinds_of(container: Any, columns: Columns) -> list[Kind]:
+def split_kinds(container: Any, columns: FrameRoles) -> list[KindSeries]:
     """In the order in which tsfresh's table shows them."""
     if columns.id is None:
         raise InputError("column_id must name the column that tells the series apart.")
@@ -38,23 +38,25 @@ def kinds_of(container: Any, columns: Columns) -> list[Kind]:
     elif not isinstance(container, pd.DataFrame):
         raise InputError("The series must come in a data frame, or in a dict of data frames.")
     elif columns.kind is None:
-        return _split(container, columns, {name: name for name in _values(container, columns)})
+        return _split(
+            container, columns, {name: name for name in _find_value_columns(container, columns)}
+        )
     else:
-        ids, _ = pd.factorize(_column(container, columns.id), sort=True)
-        codes, names = pd.factorize(_column(container, columns.kind), sort=True)
+        ids, _ = pd.factorize(_get_column(container, columns.id), sort=True)
+        codes, names = pd.factorize(_get_column(container, columns.kind), sort=True)
         order = pd.unique(codes[np.lexsort([codes, ids])])
         parts = [(str(names[code]), container[codes == code]) for code in order]
 
     kinds = []
     for name, frame in parts:
-        values = _values(frame, columns)
+        values = _find_value_columns(frame, columns)
         if len(values) > 1:
             raise InputError(f"column_value must say which of {values} holds the values.")
         kinds += _split(frame, columns, {name: values[0]})
     return kinds
 
 
-def _values(frame: pd.DataFrame, columns: Columns) -> list[Any]:
+def _find_value_columns(frame: pd.DataFrame, columns: FrameRoles) -> list[Any]:
     if columns.value is not None:
         return [columns.value]
     others = [name for name in frame if name not in (columns.id, columns.sort, columns.kind)]
@@ -63,7 +65,7 @@ def _values(frame: pd.DataFrame, columns: Columns) -> list[Any]:
     return others
 
 
-def _column(frame: pd.DataFrame, name: Any) -> pd.Series:
+def _get_column(frame: pd.DataFrame, name: Any) -> pd.Series:
     if name not in frame.columns:
         raise InputError(f"There is no column {name!r}; the frame has {list(frame.columns)}.")
     if frame[name].isna().any():
@@ -71,28 +73,36 @@ def _column(frame: pd.DataFrame, name: Any) -> pd.Series:
     return frame[name]
 
 
-def _split(frame: pd.DataFrame, columns: Columns, sources: Mapping[Any, Any]) -> list[Kind]:
+def _split(
+    frame: pd.DataFrame, columns: FrameRoles, sources: Mapping[Any, Any]
+) -> list[KindSeries]:
     """`sources` gives the column that holds each kind."""
-    labels = _column(frame, columns.id)
+    labels = _get_column(frame, columns.id)
     codes, ids = pd.factorize(labels, sort=True)
-    times = np.zeros_like(codes) if columns.sort is None else _times(_column(frame, columns.sort))
+    times = (
+        np.zeros_like(codes)
+        if columns.sort is None
+        else _get_sort_keys(_get_column(frame, columns.sort))
+    )
     in_order = np.where(codes[1:] == codes[:-1], times[1:] >= times[:-1], codes[1:] > codes[:-1])
     order = slice(None) if in_order.all() else np.lexsort([times, codes])
     offsets = offsets_of(np.bincount(codes))
     # From a list, so that tuples, which tsfresh's rolling makes, become a MultiIndex.
     ids = pd.Index(list(ids) if labels.dtype == object else ids, dtype=labels.dtype)
     return [
-        Kind(_checked_name(name), ids, _numbers(_column(frame, source)).iloc[order], offsets)
+        KindSeries(
+            _check_name(name), ids, _to_numbers(_get_column(frame, source)).iloc[order], offsets
+        )
         for name, source in sources.items()
     ]
 
 
-def _times(column: pd.Series) -> np.ndarray:
+def _get_sort_keys(column: pd.Series) -> np.ndarray:
     plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufmM"
     return column.to_numpy() if plain else pd.factorize(column, sort=True)[0]
 
 
-def _numbers(column: pd.Series) -> pd.Series:
+def _to_numbers(column: pd.Series) -> pd.Series:
     try:
         numbers = column.astype(np.float64)
     except (TypeError, ValueError):
@@ -102,7 +112,7 @@ def _numbers(column: pd.Series) -> pd.Series:
     return numbers
 
 
-def _checked_name(name: Any) -> Any:
+def _check_name(name: Any) -> Any:
     if "__" in str(name) or str(name).endswith("_"):
         raise InputError(f"{name!r} must not hold '__' or end in '_': '__' parts a feature's name.")
     return name

@@ -1,87 +1,104 @@
-"""SoftImpute (Mazumder, Hastie and Tibshirani, 2010), worked from the Gram matrix.
+"""The rounds of plain SoftImpute, which give the same result as fancyimpute's.
 
-A round replaces the gaps of X by those of X f(X'X), with f as in `shrinking`. X'X is small, is a
-sum over row blocks, and changes only through the gaps, so no round reads a complete row.
+A round replaces the gaps of X by those of X f(X'X), with f as in `low_rank`. X'X changes only
+through the gaps, so no round reads a complete row.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 
 import numpy as np
 
-from gia_dist.features.compiling import summing, summing_inner
-from gia_dist.features.shrinking import shrunken_basis, shrunken_rows
-
-# fancyimpute's defaults.
-SHRINKAGE_DIVISOR = 50
-TOLERANCE = 0.001
-MAX_ROUNDS = 100
+from gia_dist.array_kernels import summing, summing_inner
+from gia_dist.features.low_rank import choose_shrinkage, shrink_basis
 
 # This many bytes of rows stay in the processor's second-level cache while their gaps are filled.
 TILE_BYTES = 1 << 17
 
-
-@dataclass(frozen=True)
-class Completion:
-    """The fitted model: a row's estimate is `row @ basis @ basis.T`."""
-
-    basis: np.ndarray
-    shrinkage: float
-    rounds: int
-
-    def fill(self, matrix: np.ndarray, gaps: np.ndarray) -> None:
-        """Set new rows' gaps, which start at zero, to where further rounds would leave them."""
-        rows_by_pattern = defaultdict(list)
-        for row in np.flatnonzero(gaps.any(axis=1)):
-            rows_by_pattern[gaps[row].tobytes()].append(row)
-        for rows in rows_by_pattern.values():
-            columns = np.flatnonzero(gaps[rows[0]])
-            missing = self.basis[columns]
-            feedback = np.eye(len(columns)) - missing @ missing.T
-            from_observed = missing @ (matrix[rows] @ self.basis).T
-            matrix[np.ix_(rows, columns)] = np.linalg.solve(feedback, from_observed).T
+# The integral costs the square of the changing columns; past this share, decomposing is quicker.
+FEW_COLUMNS = 1 / 16
+# Its nodes are evenly spaced in the logarithm, and it errs by about exp(-pi**2 / spacing).
+NODE_SPACING = 0.5
+LOWEST_NODE, HIGHEST_NODE = 1e-5, 1e8
 
 
-def complete(
-    matrix: np.ndarray,
-    gaps: np.ndarray,
-    gram: np.ndarray | None = None,
-    shrinkage: float | None = None,
-    tolerance: float = TOLERANCE,
-    max_rounds: int = MAX_ROUNDS,
-) -> Completion:
-    """Fill the gaps, which start at zero, in place. `gram` is X'X where that is known already."""
+def complete_matrix(
+    matrix: np.ndarray, gaps: np.ndarray, shrinkage: float | None, tolerance: float, max_rounds: int
+) -> tuple[np.ndarray, float, int]:
+    """Fill the gaps, which start at zero, in place. Gives the basis, shrinkage and rounds."""
     if len(matrix) < matrix.shape[1]:
         # The method is the same on the transpose, whose Gram matrix is the smaller.
         tall = np.ascontiguousarray(matrix.T)
-        completion = complete(tall, gaps.T, None, shrinkage, tolerance, max_rounds)
+        left, shrinkage, rounds = complete_matrix(tall, gaps.T, shrinkage, tolerance, max_rounds)
         matrix[:] = tall.T
-        basis = tall @ completion.basis
-        scales = np.linalg.norm(completion.basis, axis=0) / np.linalg.norm(basis, axis=0)
-        return replace(completion, basis=basis * scales)
+        basis = tall @ left
+        scales = np.linalg.norm(left, axis=0) / np.linalg.norm(basis, axis=0)
+        return basis * scales, shrinkage, rounds
 
-    gram = matrix.T @ matrix if gram is None else gram.copy()
-    shrinkage = shrinkage or default_shrinkage(gram)
+    gram = matrix.T @ matrix
+    shrinkage = shrinkage or choose_shrinkage(gram)
     columns = np.flatnonzero(gaps.any(axis=0))
-    cells, tiles = _tiled_cells(gaps[:, columns], matrix.shape[1])
+    cells, tiles = _tile_cells(gaps[:, columns], matrix.shape[1])
     steps = np.empty(len(cells))
-    weights_from = shrunken_rows(gram, columns, shrinkage)
+    compute_weights = _prepare_weights(gram, columns, shrinkage)
     rounds, settled = 0, columns.size == 0
     while rounds < max_rounds and not settled:
-        weights = weights_from(gram)
+        weights = compute_weights(gram)
         change = np.zeros_like(weights)
         size = _refill(matrix, cells, tiles, columns, weights, change, steps)
         gram[columns] += change
         gram[:, columns] += change.T
         rounds, settled = rounds + 1, float(steps @ steps) <= tolerance**2 * size
-    return Completion(shrunken_basis(gram, shrinkage), shrinkage, rounds)
+    return shrink_basis(gram, shrinkage), shrinkage, rounds
 
 
-def default_shrinkage(gram: np.ndarray) -> float:
-    return float(np.sqrt(np.linalg.eigvalsh(gram).max(initial=0.0))) / SHRINKAGE_DIVISOR
+def _prepare_weights(
+    gram: np.ndarray, columns: np.ndarray, shrinkage: float
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from G to these rows of f(G). G may differ from `gram` only in these columns."""
+    if 0 < len(columns) <= FEW_COLUMNS * len(gram) and shrinkage:
+        return _ContourIntegral(gram, columns, shrinkage)
+
+    def decompose(changed: np.ndarray) -> np.ndarray:
+        basis = shrink_basis(changed, shrinkage)
+        return basis[columns] @ basis.T
+
+    return decompose
 
 
-def _tiled_cells(gaps: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
+class _ContourIntegral:
+    """Cauchy's formula for f(G), along the vertical line through shrinkage**2.
+
+    The block of G that never changes is decomposed once. After that, the rows of (z - G)^-1 that
+    are wanted come from a Schur complement with one row a changing column.
+    """
+
+    def __init__(self, gram: np.ndarray, columns: np.ndarray, shrinkage: float) -> None:
+        self._columns, self._fixed = columns, np.delete(np.arange(len(gram)), columns)
+        squares, self._directions = np.linalg.eigh(gram[np.ix_(self._fixed, self._fixed)])
+        lowest = LOWEST_NODE * shrinkage**2
+        highest = HIGHEST_NODE * max(np.trace(gram), shrinkage**2)
+        heights = np.exp(np.arange(np.log(lowest), np.log(highest), NODE_SPACING))
+        self._nodes = shrinkage**2 + 1j * heights
+        self._weights = (shrinkage / np.sqrt(self._nodes) - 1) * heights * NODE_SPACING / np.pi
+        self._resolvents = 1 / (self._nodes[:, None] - squares)
+
+    def __call__(self, gram: np.ndarray) -> np.ndarray:
+        ours, size = gram[self._columns], len(self._columns)
+        coupling = ours[:, self._fixed] @ self._directions
+        diagonals = self._nodes[:, None, None] * np.eye(size)
+        coupled = (coupling * self._resolvents[:, None, :]).reshape(-1, len(self._fixed))
+        schur = diagonals - ours[:, self._columns] - (coupled @ coupling.T).reshape(-1, size, size)
+        inverses = self._weights[:, None, None] * np.linalg.inv(schur)
+
+        rows = np.empty_like(ours)
+        # Taking 1 / z from the integrand leaves the integral as it is, and makes it converge.
+        offset = np.sum(self._weights / self._nodes) * np.eye(size)
+        rows[:, self._columns] = (inverses.sum(axis=0) - offset).real
+        rows[:, self._fixed] = (inverses.reshape(-1, size).T @ coupled).real @ self._directions.T
+        return rows
+
+
+def _tile_cells(gaps: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Each gap's row and column, by tile of rows and then by column; and where tiles start."""
     counts = gaps.sum(axis=1)
     # Rows with as many gaps tend to have the same ones, and then share a column's weights.

@@ -1,6 +1,12 @@
 """Faults in a run's rows. They are found on a worker, and given a file and a line later."""
 
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+from gia_dist.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,27 @@ class RowError(Exception):
         self.fault = fault
 
 
+class DoubtError(InputError):
+    """A doubt about a whole run. `name_run` puts the run's name before it."""
+
+
+@contextmanager
+def name_run(source: str, side: str | None = None) -> Iterator[None]:
+    """Complete the messages about one run. `side` is its part in a comparison."""
+    try:
+        yield
+    except InputError as error:
+        message = f"{source}: {error}" if isinstance(error, DoubtError) else str(error)
+        # Given for both runs, the advice could make the other one misread.
+        if side and (option := re.search(r"--(column|layout|stake)\b", message)):
+            message += f" For this run alone, write --{side}-{option[1]} in place of {option[0]}."
+        raise InputError(message) from None
+
+
+def no_rows_error(source: str) -> InputError:
+    return InputError(f"{source} has a header but no rows. Write or copy it again.")
+
+
 def bad_row(row: int, problem: str) -> RowError:
     return RowError(RowFault(problem, rows=(int(row),)))
 
@@ -29,3 +56,12 @@ def quote(value: object, limit: int = 80) -> str:
     """A user's text, shortened, and with nothing in it that a terminal would obey."""
     text = str(value)
     return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def column_option(role: str, name: str) -> str:
+    """The option that gives a column this role, as it is typed in a shell."""
+    return (
+        f"--column {shlex.quote(f'{role}={name}')}"
+        if name.isprintable()
+        else f"--column {role}=NAME"
+    )

@@ -40,7 +40,7 @@ def thesis_log(seed=0, sessions=30, longest=40):
 
 def write(log, path, row_group=37):
     kind, _, packing = path.name.partition(".")[2].partition(".")
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     if kind == "parquet":
         log.to_parquet(path, index=False, row_group_size=row_group)
         return path
@@ -84,6 +84,10 @@ def read(source, engine=None, **settings):
     return run, block.take(np.argsort(block.keys))
 
 
+def open_run(source, **settings):
+    return open_runs(InlineEngine(), [source], Settings.parse(settings))[0]
+
+
 def sessions_of(block):
     sessions = {}
     for unit in np.argsort(block.starts, kind="stable"):
@@ -106,5 +110,6 @@ def rtp(block):
 
 def saved(folder, text, name="run.csv"):
     path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text if isinstance(text, bytes) else text.encode())
     return path

@@ -2,13 +2,15 @@
 
 import gzip
 
+import pandas as pd
 import pytest
 
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
 from gia_dist.runs import open_runs
-from gia_dist.runs.formats.text import MAX_LINE_BYTES
-from gia_dist.runs.schema.layouts import MAX_COLUMNS
+from gia_dist.runs.formats.text import MAX_BLANK_LINES, MAX_LINE_BYTES
+from gia_dist.runs.schema.columns import MAX_COLUMNS
+from gia_dist.runs.schema.ids import MAX_ID_BYTES
 from gia_dist.settings import Settings
 from tests.runs.logs import read, rounds_log, saved, thesis_log, write
 
@@ -95,17 +97,22 @@ def test_a_corrupt_stream(tmp_path):
         ("bet,win,profit\n1,1,0\n1,0,1\n", "line 3: 'profit' is not 'win' less the stake"),
         ("bet,win\n0,1\n0,2\n", "no spins: every stake"),
         (f"spin,net\n1,1\n{2**62},1\n", f"line 3: .*orders the spins, but has '{2**62}'"),
-        ("when,net\n01/02/2026,1\n", "line 2: .*'01/02/2026'.*round=none"),
+        ("when,net\n01/02/2026,1\n", "'01/02/2026'.*day-first or month-first.*--dates"),
         ("when,net\n2026-01-02,1\n2026-13-02,1\n", "line 3: .*'2026-13-02'"),
         ("Gip_id,Win_ratio\n1,10\n", "expected Gip_id, Time and Win_ratio"),
         ("Gip_id,Time,Win_ratio\n1,10,0\n1,20,10\n", "must count each session's points"),
-        ('[{"net": 1}]', "one JSON array"),
+        ('[{"net": 1}, {"net": -1}', "array is not closed"),
+        ('[{"net": 1},\n\n {"net": "x"}]', "element 2: column 'net' has 'x'"),
+        ("[[1, 2], [3, 4]]", "is not a whole JSON object"),
+        ("7,1,1,0\n7,2,1,2\nuser,spin,bet,win\n", "line 1: .*above the header in line 3"),
+        ("bet,win\n1e-40,1\n", "line 2: the result is over the limit"),
         ('{"net": 1}\n' * 60 + "null\n", "line 61: "),
         ('{"net": 1}\n{"bet": 1}\n', "line 1: column 'bet' is blank"),
         ('{"bet": 1, "win": true}\n', "line 1: column 'win' has 'true'"),
-        ('{"bet": 1, "win": {"a": 1}}\n', "line 1: column 'win' has"),
+        ('{"bet": 1, "win": {"a": 1}}\n', "no column of amounts.*'win.a'"),
         ((HEADER + ROWS[0]).encode("utf-16"), "not UTF-8"),
-        (b"PK\x03\x04", "spreadsheet"),
+        (b"PK\x03\x04", "not a zip file"),
+        (b"\xd0\xcf\x11\xe0", "spreadsheet"),
     ],
 )
 def test_a_file_that_cannot_be_read_as_it_stands(text, message, tmp_path):
@@ -125,14 +132,56 @@ def test_the_limit_on_columns(tmp_path):
         read(saved(tmp_path, "net" + ",x" * MAX_COLUMNS + "\n"))
 
 
+@pytest.mark.parametrize("block_spins", [1000, 10**6])
+@pytest.mark.parametrize("first", [HEADER + ROWS[0], '{"net": -1}\n'])
+def test_the_limit_on_blank_lines(first, block_spins, tmp_path):
+    path = saved(tmp_path, gzip.compress(first.encode()) + 1000 * gzip.compress(b"\n" * 10**6))
+    with pytest.raises(InputError, match=f"line [23]: .*limit of {MAX_BLANK_LINES:,} in a row"):
+        read(path, block_spins=block_spins)
+
+
+def test_many_blank_lines_below_the_limit(tmp_path):
+    text = "".join([HEADER, *ROWS[:50], ",,,\r\n" * 100_000, *ROWS[50:]])
+    run, _ = read(saved(tmp_path, text), block_spins=5000)
+    assert (run.spins, run.reading.notes) == (100, ["Skipped 100,000 empty rows."])
+    with pytest.raises(InputError, match="starts with more blank lines"):
+        read(saved(tmp_path, "\n" * 100_000 + text))
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+@pytest.mark.parametrize("column", ["session", "mode"])
+def test_the_limit_on_an_id(name, column, tmp_path):
+    log = pd.DataFrame({"session": "a", "mode": "b", "net": [-1, 1, -1]})
+    log.loc[1, column] = "x" * MAX_ID_BYTES
+    assert read(write(log, tmp_path / name), by="mode")[0].spins == 3
+    log.loc[1, column] = "x" * 10**6
+    with pytest.raises(InputError, match=f"(line 3|row 2): .*'{column}'.*limit of 1,000 bytes"):
+        read(write(log, tmp_path / name), by="mode")
+
+
 def test_layouts_that_cannot_be_compared():
     with pytest.raises(InputError, match=r"thesis layout .* rounds layout, which cannot be"):
         open_runs(InlineEngine(), [thesis_log(), rounds_log()], Settings())
 
 
-def test_a_file_that_changes_between_passes(tmp_path):
-    engine, path = InlineEngine(memory=1), write(rounds_log(), tmp_path / "run.csv")
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+def test_a_file_that_changes_between_passes(name, tmp_path):
+    log = rounds_log()
+    engine, path = InlineEngine(memory=1), write(log, tmp_path / name)
     [run] = open_runs(engine, [path], Settings())
-    write(rounds_log(sessions=5), path)
+    write(log.assign(win=log["win"].to_numpy()[::-1]), path)
     with pytest.raises(InputError, match="changed while it was read"):
         engine.gather(engine.start(run.blocks))
+
+
+@pytest.mark.parametrize("name", ["a.csv", "b.csv"])
+def test_a_file_that_changes_or_appears_after_it_was_read(name, tmp_path):
+    class Meddling(InlineEngine):
+        def start(self, graphs):
+            futures = super().start(graphs)
+            write(rounds_log(1), tmp_path / name)
+            return futures
+
+    write(rounds_log(), tmp_path / "a.csv")
+    with pytest.raises(InputError, match="changed while it was read"):
+        open_runs(Meddling(), [tmp_path], Settings())

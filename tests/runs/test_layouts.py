@@ -1,4 +1,4 @@
-"""Columns, units, and the questions that a reading raises."""
+"""Columns and units, and the doubts about them."""
 
 from decimal import Decimal
 
@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gia_dist.engine import InlineEngine
-from gia_dist.errors import InputError
+from gia_dist.errors import InputError, SettingError
 from gia_dist.runs import open_runs
 from gia_dist.settings import Settings
 from tests.runs.logs import (
@@ -119,27 +119,110 @@ def test_a_win_ratio_that_is_no_running_balance_is_offered_the_other_reading():
     log = thesis_log(sessions=100)
     assert read(log)[0].reading.notes == []
     own = log.assign(Win_ratio=log.groupby("Gip_id")["Win_ratio"].diff().fillna(-10))
-    assert "--layout rounds --column net=Win_ratio" in read(own)[0].reading.notes[0]
-    assert "--column win=Win_ratio" in read(log.assign(Win_ratio=0.97))[0].reading.notes[0]
+    with pytest.raises(InputError, match="--layout rounds --column net=Win_ratio"):
+        read(own)
+    with pytest.raises(InputError, match="--column win=Win_ratio"):
+        read(log.assign(Win_ratio=0.97))
+    assert read(own, layout="thesis")[0].reading.notes == []
     run, block = read(own, layout="rounds", column="net=Win_ratio")
     assert (run.sessions, block.net.sum()) == (100, own["Win_ratio"].sum())
 
 
 @pytest.mark.parametrize(
-    ("columns", "note"),
+    ("columns", "mend", "net"),
     [
-        ({"bet": [1, 1], "win": [-1, 2]}, "--column net=win"),
-        ({"bet": [1, 1], "profit": [0, 2]}, "--column win=profit"),
-        ({"payout": [0, 2], "Probability": [0.6, 0.4]}, "whatever its 'Probability'"),
-        ({"id": [1, 2], "payoutMultiplier": [0, 0.2]}, "--stake 0.01"),
+        ({"bet": [1, 1], "win": [-1, 2]}, "net=win", [-1, 2]),
+        ({"bet": [1, 1], "profit": [0, 2]}, "win=profit", [-1, 1]),
+        ({"id": [1, 2], "payoutMultiplier": [0, 1.5]}, "multiplier=payoutMultiplier", [-1, 0.5]),
+        ({"id": [1, 2], "payoutMultiplier": [0, 2]}, "multiplier=payoutMultiplier", [-1, 1]),
+        ({"amount": [0.01, 0.01], "win_amount": [0, 0.02]}, "stake=amount", [-1, 1]),
+        ({"coins_bet": [2, 2], "payout": [0, 2]}, "stake=coins_bet", [-1, 0]),
     ],
 )
-def test_amounts_that_do_not_fit_their_role_are_questioned(columns, note):
-    assert note in read(pd.DataFrame(columns))[0].reading.notes[0]
+def test_a_doubt_is_an_error_whose_mend_works(columns, mend, net):
+    with pytest.raises(InputError, match=f"--column {mend}"):
+        read(pd.DataFrame(columns))
+    run, block = read(pd.DataFrame(columns), column=mend)
+    assert (block.net.tolist(), run.reading.notes) == (net, [])
 
 
-def test_a_table_merges_equal_payouts_and_drops_those_of_no_weight(tmp_path):
-    path = saved(tmp_path, f"3,{2**63},0\n1,{2**62},400\n2,{2**62},400\n4,0,900\n")
-    [run] = open_runs(InlineEngine(), [path], Settings(stake=2))
-    assert (run.table.net.tolist(), run.table.probability.tolist()) == ([-1, 1], [0.5, 0.5])
-    assert run.blocks == []
+def test_a_few_negative_wins_are_not_taken_for_net_results():
+    log = LOG.assign(win=LOG["win"].mask(LOG.index == 7, -1))
+    with pytest.raises(InputError, match=r"negative in 1 row. Remove any refunds"):
+        read(log)
+    assert read(log, column="win=win")[0].spins == len(log)
+
+
+@pytest.mark.parametrize("stake", [0.01, 0.2, 2, 3])
+def test_a_guessed_stake_that_gives_an_absurd_rtp_is_no_stake(stake):
+    run, _ = read(pd.DataFrame({"win": np.tile([0, 1.92 * stake], 2000)}))
+    assert not run.in_stakes
+
+
+def test_the_whole_run_must_confirm_a_guessed_stake():
+    log = pd.DataFrame({"win": np.r_[np.tile([0, 2], 1000), np.tile([0, 20], 4000)]})
+    with pytest.raises(InputError, match=r"first rows .* fit a stake of 1, but the whole run"):
+        read(log)
+
+
+def test_wins_at_no_stake_in_sessions_of_their_own():
+    free = LOG.assign(session=LOG["session"] + 100, stake=0)[:50]
+    with pytest.raises(InputError, match="50 rows have no stake and no spin before them"):
+        read(pd.concat([LOG, free]))
+
+
+TENTHS = LOG.assign(stake=(LOG["stake"] / 5).round(2), win=(LOG["win"] / 5).round(2))
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+def test_a_multiplier_gives_the_same_bits_as_the_win(name, tmp_path):
+    log = TENTHS.assign(multiplier=(TENTHS["win"] / TENTHS["stake"]).round(4)).drop(columns="win")
+    assert contents(read(write(log, tmp_path / name))[1]) == contents(read(TENTHS)[1])
+    run, block = read(log.drop(columns="stake"))
+    assert (run.in_stakes, sorted(block.net + 1)) == (True, sorted(log["multiplier"]))
+
+
+@pytest.mark.parametrize(
+    ("multipliers", "message"), [([2, 1.5], "no spin loses"), ([0, 190], "far from 100%")]
+)
+def test_a_multiplier_that_is_no_result(multipliers, message):
+    with pytest.raises(InputError, match=message):
+        read(pd.DataFrame({"bet": 1, "multiplier": multipliers * 20}))
+
+
+def test_an_amount_summed_from_columns(tmp_path):
+    cash = (TENTHS["win"] * 0.3).round(3)
+    log = TENTHS.assign(cash=cash, **{"bonus-win": (TENTHS["win"] - cash).round(3)})
+    path = write(log.drop(columns="win"), tmp_path / "run.csv")
+    assert contents(read(path, column="win=cash + bonus-win")[1]) == contents(read(TENTHS)[1])
+    gaps = pd.DataFrame({"bet": 1, "a": [None, 2], "b": [3, None]})
+    with pytest.raises(InputError, match="a part with no value"):
+        read(gaps, column="win=a+b")
+    assert read(gaps, column="win=a+b", na_is_loss=True)[1].net.tolist() == [2, 1]
+
+
+def blocks_of(*sources, **settings):
+    engine = InlineEngine()
+    runs = open_runs(engine, sources, Settings.parse(settings))
+    return [contents(engine.gather(engine.start(run.blocks))[0]) for run in runs]
+
+
+def test_each_run_may_have_its_own_columns_and_units():
+    cents = (TENTHS[["stake", "win"]] * 100).round().astype(int)
+    other = TENTHS[["session", "spin"]].assign(risked=cents["stake"], back=cents["win"])
+    own = {"candidate_column": ["stake=risked", "win=back"], "candidate_unit": 0.01}
+    a, b, control = blocks_of(TENTHS, other, TENTHS.copy(), column="win=win", **own)
+    assert a == b == control
+    a, b = blocks_of(
+        pd.DataFrame({"win": [0, 4]}), pd.DataFrame({"net": [-50, 50]}), stake=2, candidate_stake=50
+    )
+    assert a == b
+
+
+def test_advice_on_one_of_two_runs_names_its_own_option():
+    with pytest.raises(InputError, match="For this run alone, write --candidate-column"):
+        blocks_of(LOG, LOG.rename(columns={"win": "back"}))
+    with pytest.raises(InputError, match=r"is unknown.*--baseline-stake X"):
+        blocks_of(pd.DataFrame({"win": [0, 200]}), LOG)
+    with pytest.raises(SettingError, match="--baseline-stake is for one of two runs"):
+        blocks_of(LOG, baseline_stake=1)

@@ -23,6 +23,7 @@ VARIANTS = {
     "quotes": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
     "quoted decimal commas": lambda text: re.sub(r"(\d+)\.(\d+)", r'"\1,\2"', text),
     "padding": lambda text: text.replace(",", " , "),
+    "no-break spaces": lambda text: re.sub(r"[^,\n]+", "\u00a0\\g<0>\u00a0", text),
     "capitals": str.upper,
     "empty rows": lambda text: text.replace("\n3,", "\n\n  \n,,\n3,") + ",,,\n\n",
     "title": lambda text: "Payout report\nSeed,7\n\n" + text,

@@ -1,6 +1,11 @@
 """Folders, globs, URLs and frames; ids across files; fingerprints."""
 
 import os
+import re
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
 
 import dask.dataframe as dd
 import fsspec
@@ -38,11 +43,11 @@ def test_a_folder_and_a_glob(tmp_path):
     for number, start in enumerate(range(0, len(log), 50)):
         write(log[start : start + 50], tmp_path / f"part-{number}.csv")
     for name in ("_SUCCESS", ".part-0.csv", "README.md"):
-        saved(tmp_path, "", name)
+        saved(tmp_path, "text", name)
     run, block = read(tmp_path)
     assert contents(block) == contents(read(log)[1]) == contents(read(tmp_path / "part-*")[1])
     assert len(run.blocks) == 1
-    assert "'README.md'" in run.reading.notes[0]
+    assert run.reading.notes == []
 
 
 def test_a_name_that_looks_like_a_glob(tmp_path):
@@ -155,6 +160,8 @@ def test_s3(bucket, engine, tmp_path):
     for number, name in enumerate(["a.csv", "b.parquet", "c.jsonl.gz"]):
         path = write(LOG[number * 250 : number * 250 + 250], tmp_path / name, row_group=100)
         bucket.put(str(path), f"runs/v1/{name}")
+    for marker in ("runs/v1/", "runs/v1/day_$folder$", "runs/v1/empty/"):
+        bucket.call_s3("put_object", Bucket="runs", Key=marker.removeprefix("runs/"))
     run, block = read("s3://runs/v1", engine, block_spins=150)
     assert contents(block) == contents(read(LOG)[1])
     assert run.reading.fingerprint == fingerprint("s3://runs/v1/*")
@@ -165,6 +172,41 @@ def test_s3(bucket, engine, tmp_path):
         read("s3://runs/v1", engine)
     with pytest.raises(InputError, match="s3://runs/v2 does not exist"):
         fingerprint("s3://runs/v2")
+
+
+class WebFiles(SimpleHTTPRequestHandler):
+    """Python's own server, which cannot serve a range, unless the URL's query asks for that."""
+
+    def do_GET(self):
+        wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        if not (wanted and "ranges" in self.path):
+            return super().do_GET()
+        data = Path(self.translate_path(self.path)).read_bytes()
+        self.send_response(206)
+        self.end_headers()
+        return self.wfile.write(data[int(wanted[1]) : int(wanted[2]) + 1])
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.parametrize("query", ["", "?ranges=secret"])
+def test_a_web_server(query, tmp_path):
+    log = rounds_log(sessions=400)
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(WebFiles, directory=tmp_path)) as server:
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        root = f"http://127.0.0.1:{server.server_port}"
+        try:
+            for name in ("run.csv", "run.parquet", "run.jsonl.gz"):
+                write(log, tmp_path / name, row_group=3000)
+                run, block = read(f"{root}/{name}{query}", block_spins=3000)
+                assert contents(block) == contents(read(log)[1])
+                assert run.reading.source == f"{root}/{name}"
+            with pytest.raises(InputError, match=r"absent\.csv cannot be read: 404") as raised:
+                read(f"{root}/absent.csv{query}")
+            assert "secret" not in str(raised.value)
+        finally:
+            server.shutdown()
 
 
 @pytest.mark.parametrize(

@@ -2,21 +2,21 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
-import pyarrow as pa
-
-from gia_dist.runs.faults import RowError, quote
-from gia_dist.runs.formats.delimited import DelimitedPiece
-from gia_dist.runs.formats.text import Head, decode, to_utf8
-from gia_dist.runs.schema.layouts import STAKE_COLUMNS, detect_layout, known_names, normalise_name
-from gia_dist.runs.schema.numerals import Notation, detect_decimal_mark
-from gia_dist.settings import Settings
+from gia_dist.errors import InputError
+from gia_dist.runs.faults import quote
+from gia_dist.runs.formats.delimited import DelimitedParser
+from gia_dist.runs.formats.text import TextHead, decode, detect_newline
+from gia_dist.runs.schema.columns import STAKE_COLUMNS, Header, list_known_names
+from gia_dist.runs.schema.layouts import normalise_name
+from gia_dist.runs.schema.numerals import Notation
+from gia_dist.settings.reading import ReadingSettings
 
 HEADER_LINES = 50
-SAMPLE_BYTES = 1 << 15
 DELIMITERS = {",": "CSV", ";": "CSV with semicolons", "\t": "TSV", "|": "CSV with bars"}
 
 _NUMBER = re.compile(r"\s*+[-+]?[.,]?\d[\d.,\s]*+([eE][-+]?\d+)?\s*")
@@ -36,44 +36,44 @@ class _Line:
         return [cell for cell in self.cells if cell.strip()]
 
     @property
+    def shape(self) -> tuple[str, int]:
+        return self.delimiter, len(self.cells)
+
+    @cached_property
     def numbers(self) -> int:
         return sum(bool(_NUMBER.fullmatch(cell)) for cell in self.cells)
 
 
-def plan_delimited(head: Head, settings: Settings) -> DelimitedPiece:
-    lines = list(_lines(head))
-    line, has_names = _first_line(lines, settings)
-    names = [cell.strip().strip('"') for cell in line.cells]
-    if not has_names:
-        names = [*STAKE_COLUMNS, *[""] * (len(names) - len(STAKE_COLUMNS))]
-    start = line.stop if has_names else line.start
-    seen = f"Its {'header' if line.number else 'first line'} is {quote(line.text, 200)}."
-    layout = detect_layout(names, head.file.name, settings, seen)
-    piece = DelimitedPiece(
-        name=head.file.name,
-        format=head.format(DELIMITERS[line.delimiter]),
-        layout=layout,
-        rows=0,
-        notes=tuple(_skipped([above for above in lines if above.number < line.number], head)),
-        file=head.file,
-        compression=head.compression,
-        newline=head.newline,
-        start=start,
+def detect_delimited(data: bytes, start: int, name: str, settings: ReadingSettings) -> TextHead:
+    lines = list(_split_lines(data, start))
+    line, names, is_named = _find_first_line(lines, settings)
+    above = [other for other in lines if other.number < line.number]
+    for other in above:
+        is_alike = other.delimiter == line.delimiter and len(other.filled) == len(line.filled)
+        if is_named and is_alike and other.numbers > max(1, len(other.filled) / 2):
+            raise InputError(
+                f"{name}, line {other.number + 1}: {quote(other.text)} seems to be a row, but is "
+                f"above the header in line {line.number + 1}. Move the header to the top."
+            )
+    parser = DelimitedParser(
+        format=DELIMITERS[line.delimiter],
+        newline=detect_newline(data),
         delimiter=line.delimiter,
         header=tuple(names),
-        types=dict.fromkeys(layout.columns.values(), pa.string()),
         notation=Notation(doubt_points=line.delimiter != ","),
     )
-    # A fault in the sample is reported by the task that reads it, with its line.
-    with suppress(RowError):
-        piece = _typed(piece, head.data[start : start + SAMPLE_BYTES])
-    return piece
+    seen = (
+        f"Its {'header' if line.number and is_named else 'first line'} is {quote(line.text, 200)}."
+    )
+    header = Header(name, tuple(names), seen, is_named)
+    return TextHead(
+        parser, header, line.stop if is_named else line.start, _note_skipped(above, name)
+    )
 
 
-def _lines(head: Head) -> Iterator[_Line]:
+def _split_lines(data: bytes, start: int) -> Iterator[_Line]:
     """Each line that could be the header, under each delimiter that could be the file's."""
-    start = head.start
-    for number, raw in enumerate(head.data[start:].splitlines(keepends=True)[:HEADER_LINES]):
+    for number, raw in enumerate(data[start:].splitlines(keepends=True)[:HEADER_LINES]):
         text = decode(raw).rstrip("\r\n")
         for delimiter in [mark for mark in DELIMITERS if mark in text] or [","]:
             try:
@@ -84,9 +84,11 @@ def _lines(head: Head) -> Iterator[_Line]:
         start += len(raw)
 
 
-def _first_line(lines: list[_Line], settings: Settings) -> tuple[_Line, bool]:
-    """The header; or else the first row of a Stake table, whose columns go by position."""
-    known = known_names(settings)
+def _find_first_line(
+    lines: list[_Line], settings: ReadingSettings
+) -> tuple[_Line, list[str], bool]:
+    """The header or else the first row, the names of the columns, and whether they are stated."""
+    known = list_known_names(settings)
     data = next((line.number for line in lines if _is_data(line)), HEADER_LINES)
 
     def likeness(line: _Line) -> tuple[int, int, int]:
@@ -98,13 +100,35 @@ def _first_line(lines: list[_Line], settings: Settings) -> tuple[_Line, bool]:
     # Export details may hold numbers and still stand above the header.
     named = [line for line in words if likeness(line)[0] >= (1 if line.number < data else 2)]
     header = max(named, key=likeness, default=None)
-    if (row := _first_stake_row(lines, header, settings)) is not None:
-        return row, False
-    top = next((line.number for line in lines if line.filled), 0)
-    return header or max((line for line in lines if line.number == top), key=likeness), True
+    by_number = any(name[:1].isdigit() for name in (settings.column or {}).values())
+    if not by_number and (row := _find_stake_row(lines, header, settings)) is not None:
+        return row, [*STAKE_COLUMNS, *[""] * (len(row.cells) - len(STAKE_COLUMNS))], False
+    if header is None:
+        top = next((line.number for line in lines if line.filled), 0)
+        header = max((line for line in lines if line.number == top), key=likeness)
+        has_names = (
+            not by_number and likeness(header)[0] and 2 * header.numbers <= len(header.filled)
+        )
+        if not has_names and (row := _find_first_row(lines)) is not None:
+            # Names that are not usual may still stand right above the rows.
+            alike = [line for line in words if line.number < row.number and line.shape == row.shape]
+            if not alike:
+                return row, [str(number + 1) for number in range(len(row.cells))], False
+            header = alike[-1]
+    return header, [cell.strip().strip('"') for cell in header.cells], True
 
 
-def _first_stake_row(lines: list[_Line], header: _Line | None, settings: Settings) -> _Line | None:
+def _find_first_row(lines: list[_Line]) -> _Line | None:
+    """The first line with numbers that has the shape that most of them have."""
+    ranked = sorted(lines, key=lambda line: (line.number, line.numbers, line.delimiter != ","))
+    rows = [line for line in {line.number: line for line in ranked}.values() if line.numbers]
+    shapes = Counter(line.shape for line in rows)
+    return max(rows, key=lambda line: shapes[line.shape], default=None)
+
+
+def _find_stake_row(
+    lines: list[_Line], header: _Line | None, settings: ReadingSettings
+) -> _Line | None:
     width = len(STAKE_COLUMNS)
     whole = next((line for line in lines if line.numbers == len(line.filled) == width), None)
     if whole is None:
@@ -124,29 +148,7 @@ def _is_data(line: _Line) -> bool:
     return line.numbers > 1 or line.numbers == len(line.filled) == 1
 
 
-def _skipped(lines: list[_Line], head: Head) -> Iterator[str]:
+def _note_skipped(lines: list[_Line], name: str) -> tuple[str, ...]:
     texts = list({line.number: line.text for line in lines if normalise_name(line.text)}.values())
-    if texts:
-        count = "1 line" if len(texts) == 1 else f"{len(texts)} lines"
-        yield f"Skipped {count} above the table in {head.file.name}, from {quote(texts[0])}."
-
-
-def _typed(piece: DelimitedPiece, sample: bytes) -> DelimitedPiece:
-    """The piece, with the types that let Arrow convert its numbers as it parses."""
-    sample = to_utf8(sample[: sample.rfind(piece.newline) + 1])
-    table = piece.parse_as_text(sample).table
-    columns = piece.layout.columns
-    amounts = [name for role, name in columns.items() if role in ("stake", "win", "net", "weight")]
-    cells = pa.chunked_array([c for name in amounts for c in table[name].chunks], pa.string())
-    notation = replace(piece.notation, decimal=detect_decimal_mark(cells))
-    # Until a decimal mark is seen, Arrow must not take 1.000 for one.
-    in_doubt = notation.doubt_points and notation.decimal is None
-    types = dict.fromkeys(amounts, pa.int64() if in_doubt else pa.float64())
-    if "round" in columns:
-        with suppress(pa.ArrowInvalid):
-            types[columns["round"]] = table[columns["round"]].cast(pa.int64()).type
-    labels = {columns[role]: pa.string() for role in ("session", "by") if role in columns}
-    commas = ", with decimal commas" if notation.decimal == "," else ""
-    return replace(
-        piece, types=piece.types | types | labels, notation=notation, format=piece.format + commas
-    )
+    count = "1 line" if len(texts) == 1 else f"{len(texts)} lines"
+    return tuple(f"Skipped {count} above the table in {name}, from {quote(t)}." for t in texts[:1])

@@ -1,25 +1,24 @@
-"""The piece: a part of a run that one task reads."""
+"""What every format gives: a reader of one file's head, and pieces that one task can read."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from gia_dist.runs.faults import RowFault
+from gia_dist.runs.schema.amounts import MONEY_ROLES
+from gia_dist.runs.schema.columns import Header
 from gia_dist.runs.schema.layouts import Layout
-from gia_dist.runs.schema.numerals import Notation
+from gia_dist.runs.schema.numerals import RawColumns
+from gia_dist.runs.sources import File
 
-
-@dataclass(frozen=True)
-class RawColumns:
-    """The layout's columns as the format holds them, under their own names."""
-
-    table: pa.Table
-    notation: Notation = field(default_factory=Notation)
-    empty_rows: int = 0
+# A piece has about `--block-spins` rows, or fewer where they are wider than this.
+ROW_BYTES = 32
+LEAST_PIECE_BYTES, MOST_PIECE_BYTES = 1_000_000, 64_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +28,6 @@ class SourcePiece(ABC):
     layout: Layout
     rows: int  # An estimate.
     file_number: int = 0
-    notes: tuple[str, ...] = ()
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(self.layout.columns.values()))
 
     @property
     def is_streamed(self) -> bool:
@@ -49,8 +43,53 @@ class SourcePiece(ABC):
         """Where a user finds the fault's first row, or its line."""
 
     def next_piece(self, planned: "SourcePiece | None") -> "SourcePiece | None":
-        """The next piece of the file, now that this one's bounds are known."""
+        """The next piece of the chain, now that this one's bounds are known."""
         return planned
+
+
+Chain = list[SourcePiece]  # Pieces in order. Reading one may move the next, or add to them.
+
+
+class FileReader(ABC):
+    """A file whose format and columns are known."""
+
+    file: File
+    header: Header
+    notes: tuple[str, ...] = ()
+
+    @abstractmethod
+    def read_first(self, names: list[str], rows: int) -> RawColumns:
+        """About so many rows of these columns, as far as the first that is broken."""
+
+    @abstractmethod
+    def plan(self, layout: Layout, block_rows: int) -> list[Chain]: ...
+
+
+def limit_piece_bytes(block_rows: int) -> int:
+    return min(max(ROW_BYTES * block_rows, LEAST_PIECE_BYTES), MOST_PIECE_BYTES)
+
+
+def add_partitions(cells: RawColumns, file: File, layout: Layout | None = None) -> RawColumns:
+    """The columns, with those that only the file's path has."""
+    table, money = cells.table, layout.fields_of(*MONEY_ROLES) if layout else []
+    for name, value in file.partitions:
+        if name in table.column_names or (layout and name not in layout.fields):
+            continue
+        if value is None:
+            column = pa.nulls(len(table), pa.string())
+        elif name in money and value.replace(".", "", 1).isdecimal():
+            column = pa.repeat(float(value), len(table))
+        else:
+            column = pa.DictionaryArray.from_arrays(np.zeros(len(table), np.int32), [value])
+        table = table.append_column(name, column)
+    return replace(cells, table=table)
+
+
+def flatten_fields(table: pa.Table) -> pa.Table:
+    """Each nested field as a column, named by its path."""
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    return table
 
 
 def batch_sizes(sizes: Sequence[float], rows: float) -> list[range]:

@@ -1,131 +1,94 @@
-"""Pieces of a text file: ranges of bytes, moved to where records begin."""
+"""What the parsers of text share. They work on bytes, wherever those came from."""
 
-import codecs
 import re
-from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Any, Self
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from gia_dist.runs.faults import RowFault, bad_line
-from gia_dist.runs.formats.piece import RawColumns, SourcePiece
-from gia_dist.runs.formats.streams import CHUNK_BYTES, Stream, open_stream
-from gia_dist.runs.sources import File, explain_errors
+from gia_dist.runs.faults import RowError, bad_line
+from gia_dist.runs.formats.streams import Stream
+from gia_dist.runs.schema.columns import Header
+from gia_dist.runs.schema.layouts import Layout
+from gia_dist.runs.schema.numerals import RawColumns
 
 MAX_LINE_BYTES = 16_000_000
-MAX_PIECE_BYTES = 64_000_000
+MAX_BLANK_LINES = 2_000_000  # In a row. A spreadsheet may save a million.
 TOO_LONG = f"the line is longer than the limit of {MAX_LINE_BYTES // 10**6} MB."
-USUAL_COMPRESSION = 8
+MOST_BLANK_READS = 1000  # Each of a buffer, so that a piece stays small.
 
-
-@dataclass(frozen=True)
-class Head:
-    """The first lines of a text file."""
-
-    file: File
-    compression: str | None
-    data: bytes
-    is_whole: bool
-
-    @property
-    def start(self) -> int:
-        return len(codecs.BOM_UTF8) if self.data.startswith(codecs.BOM_UTF8) else 0
-
-    @property
-    def newline(self) -> bytes:
-        return detect_newline(self.data)
-
-    def format(self, name: str) -> str:
-        return f"{name} ({self.compression})" if self.compression else name
+_BLANK = b" \t\r\n,;|"
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextPiece(SourcePiece):
-    """The records that begin from `start` and before `stop`, in the decompressed bytes."""
-
-    file: File
-    compression: str | None
+class TextParser(ABC):
+    format: str
     newline: bytes
-    start: int
-    stop: int = 0
-    stride: int = 0
-    is_aligned: bool = True  # A record is known to begin at `start`.
-    is_last: bool = False
 
     @abstractmethod
-    def parse(self, data: bytes) -> RawColumns: ...
+    def parse(self, data: bytes, is_last: bool = False) -> RawColumns:
+        """Whole records, as `read_records` gives them. `is_last` says that they end the text."""
 
     @abstractmethod
-    def records(self, data: bytes) -> Iterator[int]:
+    def parse_first(self, data: bytes, names: list[str]) -> RawColumns:
+        """Any of the columns, before their roles are known."""
+
+    @abstractmethod
+    def select(self, layout: Layout, first_records: bytes) -> Self:
+        """A parser of the layout's columns, in the types that the first records suggest."""
+
+    @abstractmethod
+    def find_lines(self, data: bytes) -> Iterator[int]:
         """The line on which each row begins, counted from 0."""
 
-    def complete_record(self, data: bytes, stream: Stream) -> bytes:
+    def read_records(self, stream: Stream, size: int) -> bytes:
+        """The whole records that begin in the next so many bytes, and any blank lines after."""
+        data = stream.read(size)
+        if data and not data.endswith(self.newline):
+            data += stream.read_through(self.newline, MAX_LINE_BYTES)
+        return self._read_blank_lines(self._complete_record(data, stream), stream)
+
+    def parse_leniently(self, data: bytes, names: list[str]) -> RawColumns:
+        """`parse_first`, as far as the first broken line. The task that reads it reports that."""
+        while True:
+            try:
+                return self.parse_first(data, names)
+            except RowError as error:
+                lines = data.splitlines(keepends=True)
+                data = b"".join(lines[: min(error.fault.line or 0, len(lines) - 1)])
+
+    def _complete_record(self, data: bytes, stream: Stream) -> bytes:
         """The data, with any further lines of its last record."""
         return data
 
-    @property
-    def is_streamed(self) -> bool:
-        return self.compression is not None
+    def _read_blank_lines(self, data: bytes, stream: Stream) -> bytes:
+        # Only one task can count a run of blank lines, so it must not be cut in pieces.
+        if data[-64:].strip(_BLANK):
+            return data
+        parts, lines = [data], data.count(self.newline, len(data.rstrip(_BLANK)))
+        while lines <= MAX_BLANK_LINES + 1 and len(parts) < MOST_BLANK_READS:
+            ahead = stream.peek()
+            if not ahead or ahead.strip(_BLANK):
+                break
+            parts.append(stream.read(len(ahead)))
+            lines += ahead.count(self.newline)
+        if len(parts) > 1 and not parts[-1].endswith(self.newline):
+            parts.append(
+                self._complete_record(stream.read_through(self.newline, MAX_LINE_BYTES), stream)
+            )
+        return b"".join(parts)
 
-    def split(self, head: Head, rows: int) -> list[SourcePiece]:
-        """This piece, which begins the data, and those that can be planned after it."""
-        body = head.data[self.start :]
-        row_bytes = max(len(body), 1) / max(body.count(self.newline), 1)
-        if self.is_streamed:
-            stride = max(1, min(MAX_PIECE_BYTES, int(rows * row_bytes)))
-            size = len(body) if head.is_whole else self.file.size * USUAL_COMPRESSION
-            return [self._from(self.start, stride, int(size / row_bytes), aligned=True)]
-        size = max(self.file.size - self.start, 1)
-        count = -(-size // max(1, min(MAX_PIECE_BYTES, int(rows * row_bytes))))
-        stride = -(-size // count)
-        return [
-            self._from(start, stride, int(stride / row_bytes), aligned=start == self.start)
-            for start in range(self.start, self.start + size, stride)
-        ]
 
-    def fetch(self, data: Any = None) -> tuple[SourcePiece, Callable[[], RawColumns]]:
-        piece, text = self._read()
-        return piece, lambda: piece.parse(text)
+@dataclass(frozen=True)
+class TextHead:
+    """What the first lines of a text say."""
 
-    def next_piece(self, planned: SourcePiece | None) -> SourcePiece | None:
-        if self.is_last:
-            return None
-        if not isinstance(planned, TextPiece):
-            return self._from(self.stop, self.stride, 0, aligned=True)
-        if planned.start == self.stop:
-            return planned
-        # The planned piece began at a line break inside quotes.
-        return replace(planned, start=self.stop, is_aligned=True)
-
-    def locate(self, fault: RowFault) -> str:
-        piece, data = self._read()
-        line = fault.line
-        if line is None:
-            *_, line = islice(self.records(data), fault.rows[0] + 1)
-        with explain_errors(self.name), open_stream(self.file, self.compression, 0) as stream:
-            while chunk := stream.read(min(CHUNK_BYTES, piece.start - stream.position)):
-                line += chunk.count(self.newline)
-        return f"line {line + 1}"
-
-    def _from(self, start: int, stride: int, rows: int, aligned: bool) -> Self:
-        stop = start + stride
-        return replace(self, start=start, stop=stop, stride=stride, rows=rows, is_aligned=aligned)
-
-    def _read(self) -> tuple[Self, bytes]:
-        offset = self.start if self.is_aligned else self.start - 1
-        with explain_errors(self.name), open_stream(self.file, self.compression, offset) as stream:
-            if not self.is_aligned:
-                stream.read_through(self.newline, MAX_LINE_BYTES)
-            start = stream.position
-            data = stream.read(max(self.stop - start, 0))
-            if data and not data.endswith(self.newline):
-                data += stream.read_through(self.newline, MAX_LINE_BYTES)
-            data = self.complete_record(data, stream)
-            stop, is_last = stream.position, stream.has_ended()
-        return replace(self, start=start, stop=stop, is_aligned=True, is_last=is_last), data
+    parser: TextParser
+    header: Header
+    start: int  # Of the first record.
+    notes: tuple[str, ...] = ()
 
 
 def detect_newline(data: bytes) -> bytes:
@@ -143,6 +106,18 @@ def to_utf8(data: bytes) -> bytes:
 
 def normalise_newlines(data: bytes) -> bytes:
     return re.sub(rb"\r\n?", b"\n", data) if b"\r" in data else data
+
+
+def require_few_blank_lines(data: bytes, newline: bytes) -> None:
+    """At the end of the data, where `read_records` has gathered them."""
+    if data[-64:].strip(_BLANK):
+        return
+    filled = len(data.rstrip(_BLANK))
+    if data.count(newline, filled) > MAX_BLANK_LINES + 1:
+        raise bad_line(
+            data.count(newline, 0, filled) + 1,
+            f"more blank lines follow than the limit of {MAX_BLANK_LINES:,} in a row. Remove them.",
+        )
 
 
 def require_short_lines(data: bytes) -> None:

@@ -18,21 +18,19 @@ from gia_dist.runs.partition.sessions import (
     neighbours,
 )
 from gia_dist.runs.partition.shuffle import IN_TWO_FILES, shuffled
-from gia_dist.runs.schema.loading import Options
 from gia_dist.runs.schema.rows import repeated_round
-from gia_dist.settings import Settings
 
 # One task compares up to so many ids. More are shuffled, unless they rise through the run.
 MOST_COMPARED = 32_000_000
 
 
-def in_order(engine: Engine, parts: list[Part], options: Options, settings: Settings) -> list[Part]:
+def in_order(engine: Engine, parts: list[Part], block_rows: int) -> list[Part]:
     """Parts in which only edges share a session, and each carries on from the one before."""
-    return parts if len(parts) == 1 else _Run(engine, parts, settings).in_order(options)
+    return parts if len(parts) == 1 else _Run(engine, parts).in_order(block_rows)
 
 
 class _Run:
-    def __init__(self, engine: Engine, parts: list[Part], settings: Settings) -> None:
+    def __init__(self, engine: Engine, parts: list[Part]) -> None:
         self.engine, self.parts = engine, parts
         self.pieces = [part.piece for part in parts if part.piece]
         self.surveys = [part.survey for part in parts]
@@ -43,13 +41,13 @@ class _Run:
         self.is_numbered = self.kind == "round numbers"
         # Round numbers settle the question themselves: they either repeat or they do not.
         self.doubts_ids = (
-            settings.ids is None
+            self.pieces[0].layout.settings.ids is None
             and len(self.file_rows) > 1
             and "session" in self.pieces[0].layout.columns
             and not self.is_numbered
         )
 
-    def in_order(self, options: Options) -> list[Part]:
+    def in_order(self, block_rows: int) -> list[Part]:
         chains = chains_of(self.surveys)
         pairs = list(neighbours(chains))
         for a, b in pairs:
@@ -57,7 +55,7 @@ class _Run:
         if all(carries_on(a, b, self.is_numbered) for a, b in pairs) and self._only_edges(pairs):
             return self.parts
         file_rows = self.file_rows if self.doubts_ids else None
-        outputs = shuffled(self.engine, self.parts, self.first_rows, file_rows, options)
+        outputs = shuffled(self.engine, self.parts, self.first_rows, file_rows, block_rows)
         for part in outputs:
             if isinstance(part.report.fault, RowFault):
                 self._refuse(part.report.fault)

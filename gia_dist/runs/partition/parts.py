@@ -17,10 +17,10 @@ from gia_dist.runs.faults import RowError, RowFault, quote
 from gia_dist.runs.formats.piece import SourcePiece, batch_sizes
 from gia_dist.runs.partition.survey import Survey, survey_of
 from gia_dist.runs.schema.ids import Codes
-from gia_dist.runs.schema.loading import Options, load_rows
+from gia_dist.runs.schema.loading import load_rows
 from gia_dist.runs.schema.ordering import Kind
 from gia_dist.runs.schema.rows import Rows
-from gia_dist.runs.schema.validation import count_signs
+from gia_dist.runs.sources.files import changed_error
 
 MEMORY_SHARE = 0.2
 COLUMN_BYTES = 8
@@ -38,8 +38,6 @@ class Report:
     survey: Survey | None = None  # None where there are no rows.
     kind: Kind | None = None
     counts: Counter[str] = field(default_factory=Counter)
-    weights: dict[float, float] = field(default_factory=dict)
-    weight_range: tuple[float, float] = (1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Part:
         return self.report.survey
 
 
-def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], options: Options) -> None:
+def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], block_rows: int) -> None:
     """Read each file of each run. A compressed file gains its parts as they are found."""
     files = [file for run in runs for file in run]
     room = MEMORY_SHARE * engine.memory
@@ -84,18 +82,18 @@ def read_parts(engine: Engine, runs: Sequence[list[list[Part]]], options: Option
         kept = sum(_size(part) for file in files for part in file if part.held is not None)
         for part in unread:
             part.is_kept = part.data is not None or (all_fit and kept <= room)
-        bundles = bundled(unread, _task_rows(unread, engine.threads, options))
+        bundles = bundled(unread, _task_rows(unread, engine.threads, block_rows))
         # A pandas frame travels inside the graph, since scattered data would die with its worker.
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1PB"}):
-            hold(engine, bundles, [_loading(bundle, options) for bundle in bundles])
+            hold(engine, bundles, [_loading(bundle) for bundle in bundles])
         for file in files:
             file[:] = _checked(engine, file)
 
 
-def _task_rows(parts: list[Part], threads: int, options: Options) -> float:
+def _task_rows(parts: list[Part], threads: int, block_rows: int) -> float:
     """Rows that are not kept take no memory, so their tasks may be as few as the threads allow."""
     passing = 0 if any(part.is_kept for part in parts) else sum(part.rows for part in parts)
-    return max(options.block_rows / 2, passing / (threads * TASKS_A_THREAD))
+    return max(block_rows / 2, passing / (threads * TASKS_A_THREAD))
 
 
 def bundled(parts: list[Part], rows: float) -> list[list[Part]]:
@@ -114,7 +112,7 @@ def hold(engine: Engine, bundles: Sequence[list[Part]], graphs: list[Delayed]) -
 
 
 def on_rows(
-    bundles: Sequence[list[Part]], functions: Sequence[Callable[..., Any]], options: Options
+    bundles: Sequence[list[Part]], functions: Sequence[Callable[..., Any]]
 ) -> list[Delayed]:
     """Each function of its bundle's rows, part by part. Those not kept are read again."""
     graphs: list[Delayed] = []
@@ -122,7 +120,7 @@ def on_rows(
         before, first = bundles[index - 1][-1].piece, bundle[0].piece
         follows = index and before and first and before.file_number == first.file_number
         after = graphs[-1] if follows and first and first.is_streamed else None
-        getters = [_getter(part, options) for part in bundle]
+        getters = [_getter(part) for part in bundle]
         inputs = [part.held if part.is_kept else after for part in bundle]
         graphs.append(dask.delayed(partial(_on_each, function, getters))(*inputs))
     return graphs
@@ -150,7 +148,7 @@ def fault_error(places: list[str], fault: RowFault, several_files: bool = False)
 
 def _size(part: Part) -> int:
     assert part.piece is not None
-    return part.rows * COLUMN_BYTES * len(part.piece.columns)
+    return part.rows * COLUMN_BYTES * len(part.piece.layout.fields)
 
 
 def _checked(engine: Engine, file: list[Part]) -> Iterator[Part]:
@@ -174,8 +172,8 @@ def _checked(engine: Engine, file: list[Part]) -> Iterator[Part]:
     yield from rest
 
 
-def _loading(bundle: list[Part], options: Options) -> Delayed:
-    loads = [partial(_load, part.piece, options, part.is_kept) for part in bundle if part.piece]
+def _loading(bundle: list[Part]) -> Delayed:
+    loads = [partial(_load, part.piece, part.is_kept) for part in bundle if part.piece]
     return dask.delayed(partial(_load_each, loads))(*(part.data for part in bundle))
 
 
@@ -183,14 +181,14 @@ def _load_each(loads: Sequence[Callable[[Any], Held]], *data: Any) -> list[Held]
     return list(map(call, loads, data))
 
 
-def _load(piece: SourcePiece, options: Options, keep: bool, data: Any) -> Held:
+def _load(piece: SourcePiece, keep: bool, data: Any) -> Held:
     try:
         piece, parse = piece.fetch(data)
         cells = parse()
         counts = Counter(empty=cells.empty_rows)
         if not cells.table.num_rows:
             return Held(Report(piece, counts=counts))
-        found = load_rows(cells, piece, options)
+        found = load_rows(cells, piece.layout, piece.name, piece.file_number)
     except RowError as error:
         return Held(Report(piece, error.fault))
     except InputError as error:
@@ -198,9 +196,9 @@ def _load(piece: SourcePiece, options: Options, keep: bool, data: Any) -> Held:
     except pa.ArrowException as error:
         cause = quote(error, 200)
         return Held(Report(piece, InputError(f"{piece.name} cannot be parsed: {cause}.")))
-    counts.update(found.counts + count_signs(found.rows, piece.layout))
+    counts.update(found.counts)
     survey = survey_of(found.rows, piece.layout.name == "thesis")
-    report = Report(piece, None, survey, found.kind, counts, found.weights, found.weight_range)
+    report = Report(piece, None, survey, found.kind, counts)
     return Held(report, found.rows.codes, found.rows if keep else None)
 
 
@@ -208,11 +206,11 @@ def _reports_of(helds: list[Held]) -> list[Report]:
     return [held.report for held in helds]
 
 
-def _getter(part: Part, options: Options) -> Callable[[Any], Rows]:
+def _getter(part: Part) -> Callable[[Any], Rows]:
     if part.is_kept:
         return partial(_kept, part.slot)
     assert part.piece is not None
-    return partial(_read_again, part.piece, options, part.rows)
+    return partial(_read_again, part.piece, part.rows)
 
 
 def _on_each(function: Callable[..., Any], getters: list[Callable], *inputs: Any) -> Any:
@@ -225,12 +223,12 @@ def _kept(slot: int, helds: list[Held]) -> Rows:
     return rows
 
 
-def _read_again(piece: SourcePiece, options: Options, count: int, after: Any) -> Rows:
+def _read_again(piece: SourcePiece, count: int, after: Any) -> Rows:
     """`after` only makes the pieces of a compressed file run in their order."""
-    changed = InputError(f"{piece.name} changed while it was read. Run again once it is complete.")
+    changed = changed_error(piece.name)
     cells = piece.fetch(None)[1]
     try:
-        rows = load_rows(cells(), piece, options).rows
+        rows = load_rows(cells(), piece.layout, piece.name, piece.file_number).rows
     except (RowError, ValueError):
         raise changed from None
     if len(rows) != count:

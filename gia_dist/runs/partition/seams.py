@@ -14,11 +14,11 @@ from gia_dist.engine.tasks import merged
 from gia_dist.runs.block import Block
 from gia_dist.runs.partition.parts import Part, bundled, on_rows
 from gia_dist.runs.partition.sessions import Sessions
-from gia_dist.runs.partition.steps import Scale, SessionLink
+from gia_dist.runs.partition.steps import SessionLink
 from gia_dist.runs.partition.stretches import Cutting, cut, unit_keys
 from gia_dist.runs.partition.survey import Survey
 from gia_dist.runs.schema.ids import Codes
-from gia_dist.runs.schema.loading import Options
+from gia_dist.runs.schema.layouts import Scale
 from gia_dist.runs.schema.rows import Rows
 
 # Each block costs the jobs a fixed time, so a seam serves several parts; but not so many that
@@ -29,10 +29,10 @@ Unit = tuple[int, int]  # A session's code, and the number of a stretch.
 
 
 def blocks_of(
-    parts: list[Part], sessions: Sessions, scale: Scale, cutting: Cutting, options: Options
+    parts: list[Part], sessions: Sessions, scale: Scale, cutting: Cutting, block_rows: int
 ) -> tuple[list[Delayed], int]:
     """The run's blocks, and how many units they hold."""
-    bundles = bundled(parts, options.block_rows / 2)
+    bundles = bundled(parts, block_rows / 2)
     bundle_of = [index for index, bundle in enumerate(bundles) for _ in bundle]
     links: list[dict[int, SessionLink]] = [{} for _ in parts]
     units = [sum(_inner_units(part.survey, cutting) for part in bundle) for bundle in bundles]
@@ -45,11 +45,11 @@ def blocks_of(
             homes[fragment.edge.code, number].append(bundle_of[fragment.part])
     rest = iter(links)
     cutters = [partial(_cut, scale, cutting, list(islice(rest, len(own)))) for own in bundles]
-    cuts = on_rows(bundles, cutters, options)
+    cuts = on_rows(bundles, cutters)
     straddling = {unit: shared for unit, shared in homes.items() if len(shared) > 1}
     count = sum(units) - sum(len(shared) - 1 for shared in straddling.values())
     rows = [sum(part.rows for part in bundle) for bundle in bundles]
-    return _coalesced(_sewn(cuts, rows, units, straddling), options.block_rows), count
+    return _coalesced(_sewn(cuts, rows, units, straddling), block_rows), count
 
 
 def _inner_units(survey: Survey, cutting: Cutting) -> int:

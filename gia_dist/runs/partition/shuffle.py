@@ -14,7 +14,6 @@ from gia_dist.runs.faults import RowError
 from gia_dist.runs.partition.exchange import Split, exchanged
 from gia_dist.runs.partition.parts import Held, Part, Report, hold, on_rows
 from gia_dist.runs.partition.survey import survey_of
-from gia_dist.runs.schema.loading import Options
 from gia_dist.runs.schema.rows import Rows
 
 IN_TWO_FILES = "is in two files, and does not carry on from one to the other"
@@ -27,7 +26,7 @@ def shuffled(
     parts: list[Part],
     first_rows: Integers,
     file_rows: Integers | None,
-    options: Options,
+    block_rows: int,
 ) -> list[Part]:
     """The same rows in ranges of (session, order), so that one long session is shared out too.
 
@@ -39,9 +38,9 @@ def shuffled(
 
     def first(split: Split) -> list:
         functions = [partial(_numbered, split, int(row)) for row in first_rows]
-        return on_rows([[part] for part in parts], functions, options)
+        return on_rows([[part] for part in parts], functions)
 
-    shares = exchanged(first, _bounds(parts, first_rows, options.block_rows), _split, _merged)
+    shares = exchanged(first, _bounds(parts, first_rows, block_rows), _split, _merged)
     graphs = [dask.delayed(partial(_sorted, is_balance, file_rows))(*part) for part in shares]
     outputs = [Part(None) for _ in graphs]
     hold(engine, [[part] for part in outputs], graphs)

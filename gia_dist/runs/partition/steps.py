@@ -7,17 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from gia_dist.arrays import Floats, Integers, picked, pooled
+from gia_dist.runs.schema.layouts import Scale
 from gia_dist.runs.schema.rows import Rows
-
-
-@dataclass(frozen=True)
-class Scale:
-    """How a row's amount becomes a net result, in a run with no column of stakes."""
-
-    is_balance: bool = False
-    is_gross: bool = False
-    stake: float = 1.0  # In the file's units.
-    in_stakes: bool = True
 
 
 @dataclass(frozen=True)

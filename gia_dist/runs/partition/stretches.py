@@ -10,8 +10,9 @@ from gia_dist.arrays import Integers, offsets_of
 from gia_dist.hashing import mix
 from gia_dist.runs.block import Block
 from gia_dist.runs.partition.sessions import Linked, Sessions
-from gia_dist.runs.partition.steps import Scale, SessionLink, steps_from
+from gia_dist.runs.partition.steps import SessionLink, steps_from
 from gia_dist.runs.schema.ids import Codes
+from gia_dist.runs.schema.layouts import Scale
 from gia_dist.runs.schema.rows import Rows
 
 ENOUGH_SESSIONS = 20

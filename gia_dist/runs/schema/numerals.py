@@ -1,7 +1,6 @@
 """Numbers, however a file or a locale writes them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +10,9 @@ from gia_dist.arrays import Floats
 from gia_dist.runs.faults import bad_row, quote
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "\\n")
+EXACT_DIGITS = 14
 
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(23)])  # Those that are exact.
 _SPACES = " \u00a0\u202f'\u2019"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 is a thousand here and about one there.
 
@@ -22,15 +23,38 @@ class Notation:
     doubt_points: bool = False  # Where commas do not part the cells, 1.234 may be a thousand.
 
 
+@dataclass(frozen=True)
+class RawColumns:
+    """Columns as a format holds them, under their own names."""
+
+    table: pa.Table
+    notation: Notation = field(default_factory=Notation)
+    empty_rows: int = 0  # That were skipped.
+
+
 def parse_numbers(column: pa.ChunkedArray, name: str, notation: Notation) -> Floats:
     """The column's values, with NaN for those that are missing."""
     kind = column.type
-    if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
-        column = _by_digits(column)
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        column = _widen_by_digits(column.cast(pa.decimal128(kind.precision, kind.scale)))
+    elif pa.types.is_float32(kind) or pa.types.is_decimal(kind):
+        column = _widen_by_digits(column)
     elif not (pa.types.is_floating(kind) or pa.types.is_integer(kind)):
-        column = _parsed(trim_text(column, name), name, notation)
+        distinct, indices = tidy_numbers(trim_text(column, name), name, notation)
+        column = distinct.cast(pa.float64()).take(indices)
     column = column.cast(pa.float64(), safe=False)
     return as_numpy(column.fill_null(np.nan) if column.null_count else column, np.float64)
+
+
+def round_noise(values: Floats, size: Floats) -> Floats:
+    """The results of arithmetic on amounts of this size, as a file would state them.
+
+    In floating point, 999.9 - 1000 is not -0.1, and 3 * 0.1 is not 0.3.
+    """
+    with np.errstate(all="ignore"):
+        decimals = np.nan_to_num(EXACT_DIGITS - np.ceil(np.log10(np.abs(size))))
+        scale = _POWERS_OF_TEN[decimals.clip(0, len(_POWERS_OF_TEN) - 1).astype(np.intp)]
+        return np.rint(values * scale) / scale
 
 
 def as_numpy(column: pa.ChunkedArray | pa.Array, dtype: type) -> np.ndarray:
@@ -65,30 +89,14 @@ def detect_decimal_mark(text: pa.ChunkedArray) -> str | None:
     return firsts[min(firsts)] if firsts else None
 
 
-def convert_text(text: pa.ChunkedArray, kind: pa.DataType, fault: Callable[[int], str]) -> pa.Array:
-    """The text as another type, or the fault of the first row that is not of that type."""
-    try:
-        return text.cast(kind)
-    except pa.ArrowInvalid:
-        # Arrow names the value but not its row.
-        low, high = 0, len(text)
-        while high - low > 1:
-            middle = (low + high) // 2
-            try:
-                text[low:middle].cast(kind)
-                low = middle
-            except pa.ArrowInvalid:
-                high = middle
-        raise bad_row(low, fault(low)) from None
-
-
-def _by_digits(column: pa.ChunkedArray) -> pa.Array:
+def _widen_by_digits(column: pa.ChunkedArray) -> pa.Array:
     # Widened bit by bit, a 32-bit 0.1 would differ from the 0.1 of a CSV file.
     encoded = pc.dictionary_encode(column.combine_chunks())
     return encoded.dictionary.cast(pa.string()).cast(pa.float64()).take(encoded.indices)
 
 
-def _parsed(text: pa.ChunkedArray, name: str, notation: Notation) -> pa.Array:
+def tidy_numbers(text: pa.ChunkedArray, name: str, notation: Notation) -> tuple[pa.Array, pa.Array]:
+    """The distinct values as plain numerals with all their digits, and which one each row has."""
     # A run has few distinct amounts, so each is tidied once.
     encoded = pc.dictionary_encode(text.combine_chunks())
     values = encoded.dictionary
@@ -108,7 +116,7 @@ def _parsed(text: pa.ChunkedArray, name: str, notation: Notation) -> pa.Array:
                 "and nothing shows whether that mark is for thousands or decimals. Save the "
                 "file without thousands separators, with commas between cells and decimal points.",
             )
-    tidy = _with_decimal_points(tidy, mark or ".")
+    tidy = _use_decimal_points(tidy, mark or ".")
     is_number = pc.match_substring_regex(
         tidy, r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
     )
@@ -119,10 +127,10 @@ def _parsed(text: pa.ChunkedArray, name: str, notation: Notation) -> pa.Array:
             f"which is not a plain number{written}. Mend the value, or name the right column with "
             "--column ROLE=NAME (ROLE=none goes without one).",
         )
-    return tidy.cast(pa.float64()).take(encoded.indices)
+    return tidy, encoded.indices
 
 
-def _with_decimal_points(text: pa.Array, mark: str) -> pa.Array:
+def _use_decimal_points(text: pa.Array, mark: str) -> pa.Array:
     separator = f"[{'.' if mark == ',' else ','}{_SPACES}]"
     is_grouped = pc.match_substring_regex(
         text, rf"^[-+]?[1-9]\d{{0,2}}({separator}\d{{3}})+(\{mark}\d*)?$"

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from gia_dist.arrays import Integers
 from gia_dist.jit import kernel, read_only
 from gia_dist.runs.faults import RowError, bad_row, quote
+from gia_dist.runs.schema.dates import is_date, parse_dates
 from gia_dist.runs.schema.layouts import Layout
-from gia_dist.runs.schema.numerals import Notation, as_numpy, convert_text, parse_numbers, trim_text
+from gia_dist.runs.schema.numerals import Notation, as_numpy, parse_numbers, trim_text
 
 # Only round numbers must not repeat. A clock is a time that is written as a number.
 Kind = Literal["round numbers", "clock readings", "timestamps"]
@@ -21,8 +22,8 @@ LARGEST_ROUND = 2**61
 _FRAGMENTS = 256
 
 _MEND = (
-    "Mend it, name another column with --column round=NAME, or keep the rows' own order with "
-    "--column round=none."
+    "Mend it, or name another column with --column round=NAME. If the rows are in the order of "
+    "play, --column round=none keeps it."
 )
 
 
@@ -32,33 +33,33 @@ def read_order(
     """Integers that sort as the column does. For round numbers, they are those numbers."""
     name = layout.columns["round"]
     if column.null_count:
-        raise _unfit(column, pc.index(column.is_null(), True).as_py(), name)
+        raise _unfit_error(column, pc.index(column.is_null(), True).as_py(), name)
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    if layout.name == "rounds" and (times := _timestamps(column, name)) is not None:
-        return as_numpy(times, np.int64), "timestamps"
+    if layout.name == "rounds" and (times := _read_times(column, layout)) is not None:
+        return times, "timestamps"
     if not layout.by_clock and not pa.types.is_floating(column.type):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             return as_numpy(column.cast(pa.int64()), np.int64), "round numbers"
     try:
         values = parse_numbers(column, name, notation)
     except RowError as error:
-        raise _unfit(column, error.fault.rows[0], name) from None
+        raise _unfit_error(column, error.fault.rows[0], name) from None
     unfit = ~np.isfinite(values)
     if not layout.by_clock:
         unfit |= (values != np.rint(values)) | (np.abs(values) > 2**53)
     if unfit.any():
-        raise _unfit(column, int(unfit.argmax()), name)
+        raise _unfit_error(column, int(unfit.argmax()), name)
     if layout.by_clock:
         bits = np.abs(values).view(np.int64)
         return np.where(values < 0, -bits, bits), "clock readings"
     return values.astype(np.int64), "round numbers"
 
 
-def too_large(column: pa.ChunkedArray, layout: Layout) -> RowError:
+def too_large_error(column: pa.ChunkedArray, layout: Layout) -> RowError:
     """The fault of round numbers that reach `LARGEST_ROUND`."""
     name = layout.columns["round"]
-    return _unfit(column, int(np.abs(parse_numbers(column, name, Notation())).argmax()), name)
+    return _unfit_error(column, int(np.abs(parse_numbers(column, name, Notation())).argmax()), name)
 
 
 @dataclass(frozen=True)
@@ -100,32 +101,25 @@ def _count_order(order: Integers, offsets: Integers) -> tuple[int, int, int, int
     return falls, ties, leaps, reach
 
 
-def _timestamps(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray | None:
-    kind = column.type
+def _read_times(column: pa.ChunkedArray, layout: Layout) -> Integers | None:
+    """Nanoseconds, or None for a column that holds no times."""
+    kind, name = column.type, layout.columns["round"]
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return column.cast(pa.timestamp("ns", getattr(kind, "tz", None)), safe=False)
+        times = column.cast(pa.timestamp("ns", getattr(kind, "tz", None)), safe=False)
+        return as_numpy(times, np.int64)
     if pa.types.is_duration(kind):
-        return column.cast(pa.duration("ns"), safe=False)
-    first = trim_text(column[:1], name)
-    if not pc.match_substring_regex(first, r"^\d{4}[-/]\d\d[-/]")[0].as_py():
+        return as_numpy(column.cast(pa.duration("ns"), safe=False), np.int64)
+    if not is_date(trim_text(column[:1], name)[0].as_py()):
         return None
-    zone = r"\d:\d\d[\d:.]*\s*(Z|UTC|[-+]\d\d(:?\d\d)?)$"
-    kind = pa.timestamp("ns", "UTC" if pc.match_substring_regex(first, zone)[0].as_py() else None)
-    with suppress(pa.ArrowInvalid):
-        return column.cast(kind)
-    text = pc.replace_substring(trim_text(column, name), "/", "-")
-    text = pc.replace_substring_regex(pc.replace_substring(text, "UTC", "Z"), r" ([-+Z])", r"\1")
-    return convert_text(
-        text,
-        kind,
-        lambda row: (
-            f"column {quote(name)} has {quote(column[row].as_py())}, which is not a timestamp "
-            f"like {quote(first[0].as_py())} above it. {_MEND}"
-        ),
-    )
+    try:
+        return parse_dates(trim_text(column, name).combine_chunks(), layout.date_order)
+    except RowError as error:
+        row = error.fault.rows[0]
+        found = f"column {quote(name)} has {quote(column[row].as_py())}"
+        raise bad_row(row, f"{found}, {error.fault.problem} {_MEND}") from None
 
 
-def _unfit(column: pa.ChunkedArray, row: int, name: str) -> RowError:
+def _unfit_error(column: pa.ChunkedArray, row: int, name: str) -> RowError:
     value = column[row].as_py()
     found = "is blank" if value in (None, "") else f"has {quote(value)}"
     return bad_row(

@@ -56,7 +56,7 @@ class Rows:
             return self
         rows, rank = self, self._rank()
         if not is_grouped or self._count_rank(rank).falls:
-            rows = self._sorted(rank)
+            rows = self._sort_rows(rank)
         if rows.is_numbered and rows.order_counts.ties:
             rows._require_distinct_rounds()
         return rows
@@ -112,7 +112,7 @@ class Rows:
     def _count_rank(self, rank: Integers | None) -> OrderCounts:
         return self.order_counts if rank is self.order else OrderCounts.of(rank, self.offsets)
 
-    def _sorted(self, rank: Integers | None) -> "Rows":
+    def _sort_rows(self, rank: Integers | None) -> "Rows":
         encoded = pc.dictionary_encode(pa.array(self.codes))
         places = np.argsort(np.argsort(encoded.dictionary.to_numpy()))
         of_fragment = places[encoded.indices.to_numpy()]

@@ -1,52 +1,33 @@
-"""Which files a source names, and how to speak of them without giving away a credential."""
+"""The files that a path, a folder, a glob or a URL names."""
 
 import hashlib
 import os
 import posixpath
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from glob import has_magic
 from typing import Any
 
-from gia_dist.errors import GiaError, InputError, missing_extra
-
-MAX_FILES = 100_000
-ACCESS = "Check the path, and your permissions or credentials."
-
-_TEXT = (".csv", ".tsv", ".jsonl", ".ndjson")
-SUFFIXES = (
-    ".parquet",
-    ".pq",
-    *(text + packing for text in _TEXT for packing in ("", ".gz", ".gzip", ".zst", ".zstd")),
+from gia_dist.errors import InputError
+from gia_dist.runs.faults import quote
+from gia_dist.runs.sources.files import (
+    ACCESS,
+    File,
+    changed_error,
+    explain_errors,
+    find_version,
+    is_web,
+    redact,
 )
-
-# What file systems call the facts that change with a file's content.
-_VERSIONS = ("ETag", "etag", "md5Hash", "generation", "LastModified", "mtime", "created", "CRC")
-
-
-@dataclass(frozen=True)
-class File:
-    system: Any  # An fsspec file system.
-    path: str
-    name: str  # As messages show it.
-    size: int
-    version: str  # Empty where the file system cannot tell that a file has changed.
-
-    @property
-    def is_local(self) -> bool:
-        return "file" in _protocols(self.system)
-
-    @property
-    def identity(self) -> str:
-        return os.path.realpath(self.path) if self.is_local else f"{self.name}\n{self.path}"
+from gia_dist.runs.sources.folders import FolderSearch, Info, read_partitions
+from gia_dist.runs.sources.publish import INDEX, MAX_INDEX_BYTES, PublishedMode, parse_index
 
 
 @dataclass(frozen=True)
 class Listing:
     files: list[File]  # In natural order: part-2 comes before part-10.
-    ignored: list[str]  # What else a folder held.
+    # Of a Stake publish folder, whose files are each mode's table and then the index.
+    modes: list[PublishedMode] = field(default_factory=list)
 
     @property
     def size(self) -> int:
@@ -69,15 +50,13 @@ def fingerprint(source: Any) -> str | None:
     return list_files(source).fingerprint if is_path(source) else None
 
 
-def redact(source: Any) -> str:
-    """A path, URL or message, less the user, password and signed query of any URL in it."""
-    text = re.sub(r"(?<=://)([^/\s:]*:(?!\d+/)\S*|[^/\s]*)@", "", str(source))
-    text = re.sub(r"(://[^\s?]*)\?[^\s=]*=[^\s'\"]*", r"\1", text)
-    return text.encode(errors="backslashreplace").decode()
+def require_unchanged(source: Any, earlier: str | None) -> None:
+    """Refuse a source whose files have changed, come or gone since it had this fingerprint."""
+    if earlier is not None and fingerprint(source) != earlier:
+        raise changed_error(redact(os.fspath(source)))
 
 
 def list_files(source: str | os.PathLike) -> Listing:
-    """The files of a path, a folder, a glob or a URL."""
     from fsspec import url_to_fs
 
     given, name = os.fspath(source), redact(os.fspath(source))
@@ -87,79 +66,63 @@ def list_files(source: str | os.PathLike) -> Listing:
         system, path = url_to_fs(given)
         # Its listings would hide what other clients have written since.
         system.invalidate_cache()
-        if system.isfile(path):
-            return Listing([_file(system, path, name, system.info(path))], [])
-        found, ignored = _search(system, path, name)
-        prefix = name.partition("://")[0] + "://" if "://" in name and "://" not in path else ""
-        paths = sorted(found, key=_natural)
-        return Listing([_file(system, p, redact(prefix + p), found[p]) for p in paths], ignored)
+        search = FolderSearch(system, name)
+        # A URL's query is no pattern, and asking a web server for a file downloads it.
+        is_file = "*" not in path.partition("?")[0] if is_web(system) else system.isfile(path)
+        if is_file:
+            root = posixpath.dirname(path)
+            published = posixpath.basename(path) == INDEX and _list_published(search, root)
+            return published or Listing([_describe(system, path, name, None, root)])
+        if not is_web(system) and system.isdir(path):
+            root = path.rstrip("/") or path
+            if INDEX in search.list_entries(root) and (published := _list_published(search, root)):
+                return published
+            found = search.search_folder(root)
+        elif has_magic(path):
+            root = posixpath.dirname(re.split(r"[*?\[]", path)[0])
+            found = search.search_glob(path)
+        else:
+            system.info(path)  # It raises the true cause, which may be a refused key.
+            raise InputError(f"{name} is a pipe or a device. Save the run to a file first.")
+        if not found:
+            raise InputError(f"{name} holds no files, or only empty ones. Check the path.")
+        paths = sorted(found, key=_natural_key)
+        return Listing([_describe(system, p, search.show(p), found[p], root) for p in paths])
 
 
-@contextmanager
-def explain_errors(
-    name: str, mend: str = "If it is cut off or corrupt, write or copy it again."
-) -> Iterator[None]:
-    """Whatever a file system or a decoder raises becomes one message about the file."""
-    try:
-        yield
-    except (GiaError, MemoryError):
-        raise
-    except FileNotFoundError:
-        raise InputError(f"{name} does not exist. Check the path.") from None
-    except Exception as error:
-        if isinstance(error, ImportError) and name.startswith("s3"):
-            raise missing_extra("Reading from S3", "s3") from None
-        cause = redact(error).strip().partition("\n")[0].rstrip(".")[:300] or type(error).__name__
-        mend = ACCESS if isinstance(error, PermissionError) else mend
-        raise InputError(f"{name} cannot be read: {cause}. {mend}") from None
+def _list_published(search: FolderSearch, folder: str) -> Listing | None:
+    system, index = search.system, posixpath.join(folder, INDEX)
+    if not system.isfile(index):
+        return None
+    with system.open(index, "rb") as stream:
+        modes = parse_index(stream.read(MAX_INDEX_BYTES), search.show(index))
+    paths = [posixpath.join(folder, mode.table) for mode in modes]
+    for mode, path in zip(modes, paths, strict=True):
+        if "/" in mode.table or not system.isfile(path):
+            raise InputError(
+                f"{search.show(index)} names {quote(mode.table)} for the mode {quote(mode.name)}, "
+                "but its folder has no such file. Copy the whole publish folder."
+            )
+    files = [_describe(system, path, search.show(path), None, path) for path in [*paths, index]]
+    return Listing(files, modes) if modes else None
 
 
-def _search(system: Any, path: str, name: str) -> tuple[dict[str, Any], list[str]]:
-    if system.isdir(path):
-        everything = system.find(path, detail=True)
-        visible = {p: info for p, info in everything.items() if not _is_hidden(p, path)}
-        found = {p: info for p, info in visible.items() if p.lower().endswith(SUFFIXES)} or visible
-        ignored = [redact(posixpath.relpath(p, path)) for p in visible if p not in found]
-    elif has_magic(path):
-        matches = system.glob(path, detail=True)
-        found = {
-            p: info
-            for p, info in matches.items()
-            if info["type"] != "directory" and not _is_hidden(p, posixpath.dirname(p))
-        }
-        ignored = [redact(p) for p, info in matches.items() if info["type"] == "directory"]
-    else:
-        system.info(path)  # It raises the true cause, which may be a refused key.
-        raise InputError(f"{name} is a pipe or a device. Save the run to a file first.")
-    if not found:
-        raise InputError(f"{name} holds no files. Check the path.")
-    if len(found) > MAX_FILES:
-        raise InputError(f"{name} has {len(found):,} files; the limit is {MAX_FILES:,}.")
-    return found, ignored
+def _describe(system: Any, path: str, name: str, info: Info | None, root: str) -> File:
+    if is_web(system):
+        size, version = find_version(system, path)
+        return File(system, path, name, size, version, _serves_ranges(system, path, size))
+    size, version = find_version(system, path, info)
+    return File(system, path, name, size, version, partitions=read_partitions(path, root))
 
 
-def _is_hidden(path: str, folder: str) -> bool:
-    # Spark and Dask leave _SUCCESS, _metadata and .crc files beside the data.
-    return any(part.startswith((".", "_")) for part in path[len(folder) :].split("/"))
+def _serves_ranges(system: Any, url: str, size: int) -> bool:
+    with system.open(url, "rb", cache_type="none") as stream:
+        try:
+            return bool(size and stream.seek(1) and stream.read(1))
+        except ValueError:
+            return False
 
 
-def _file(system: Any, path: str, name: str, info: dict[str, Any]) -> File:
-    if "file" in _protocols(system):
-        status = os.stat(path)
-        # A copy can keep the size and mtime of what it replaces, but never the ctime.
-        return File(
-            system, path, name, status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}"
-        )
-    if info["size"] is None:
-        raise InputError(f"The server of {name} does not state its size. Download it first.")
-    version = next((str(info[key]) for key in _VERSIONS if info.get(key)), "")
-    return File(system, path, name, info["size"], version)
-
-
-def _protocols(system: Any) -> tuple[str, ...]:
-    return (system.protocol,) if isinstance(system.protocol, str) else tuple(system.protocol)
-
-
-def _natural(path: str) -> tuple[list[Any], str]:
+def _natural_key(path: str) -> tuple[list[Any], str]:
     parts = re.split(r"([0-9]+)", path)
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], path

@@ -8,7 +8,7 @@ COPY pyproject.toml README.md /opt/gia/source/
 COPY gia_dist /opt/gia/source/gia_dist
 RUN pip install --no-cache-dir --no-deps /opt/gia/source && pip check && rm -r /opt/gia/source
 
-# numba keys its cache by CPU, so kernels compiled for the builder's would miss on other nodes.
+# Kernels are stored by CPU, so those compiled for the builder's would miss on other nodes.
 # This level needs AVX2. On Arm, build with --build-arg CPU=generic.
 ARG CPU=x86-64-v3
 ENV NUMBA_CPU_NAME=$CPU NUMBA_CPU_FEATURES="" GIA_KERNELS=/opt/gia/kernels

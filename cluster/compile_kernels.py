@@ -1,4 +1,4 @@
-"""Fill numba's cache, by verifying small runs of each layout and format."""
+"""Fill the kernel cache, by verifying small runs of each layout and format."""
 
 import tempfile
 from pathlib import Path

@@ -1,5 +1,5 @@
 #!/bin/sh
-# numba will not even read a cache that it cannot write to, and the image's own is read-only.
+# The image's own cache is read-only. Kernels that it lacks are stored beside this copy.
 set -e
 mkdir -p "$NUMBA_CACHE_DIR"
 cp -R "$GIA_KERNELS/." "$NUMBA_CACHE_DIR"

@@ -1,6 +1,7 @@
 """Each private part of a library is still where we use it, and still does what we use it for."""
 
 import gc
+import platform
 import subprocess
 import sys
 import threading
@@ -37,6 +38,17 @@ def test_numba_asks_our_cache_and_runs_what_it_gives():
     for kernel in (first, second):
         private_api.set_kernel_cache(kernel, shelf)
     assert (first(1), second(1), second(1.0)) == (2, 2, 101)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="it names an x86 level")
+def test_a_named_instruction_set_leaves_this_processor_out_of_a_kernel_s_key():
+    script = (
+        "import numba; from gia_dist.private_api import describe_processor; "
+        "print(describe_processor(numba.njit(lambda: 0).targetctx)[1:])"
+    )
+    env = environment(NUMBA_CPU_NAME="x86-64-v3", NUMBA_CPU_FEATURES="")
+    printed = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
+    assert printed == "('x86-64-v3', '')\n"
 
 
 def test_the_thread_pool_never_holds_up_an_exit():

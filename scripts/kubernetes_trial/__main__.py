@@ -176,13 +176,13 @@ class Trial:
         _expect(f"{reused} games are reused", sum(g["reused"] for g in games.values()) == reused)
         reports = [f"{BUCKET}/results/{game['report']}" for game in games.values()]
         _expect("every game's report is in the bucket", all(map(self.s3.exists, reports)))
-        ahead = {file.relative_to(self.kernels) for file in self.kernels.rglob("*.nbc")}
+        ahead = {file.relative_to(self.kernels) for file in self.kernels.rglob("*.kernel")}
         late = {
             file.relative_to(cache)
             for cache in self.folder.glob("gia-*/kernels")
-            for file in cache.rglob("*.nbc")
+            for file in cache.rglob("*.kernel")
         }
-        _expect("no Pod has had to compile a kernel", late == ahead)
+        _expect("no Pod has had to compile a kernel", bool(ahead) and late == ahead)
 
 
 def _expect(claim: str, holds: bool) -> None:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv, json, parquet
 
 from gia_dist.engine import Engine, InlineEngine, connect
@@ -48,6 +49,14 @@ def cases(rows: int) -> Iterator[tuple[str, pa.Table, list[str]]]:
     yield "thesis", thesis, ["csv", "parquet"]
     names = pa.array([f"player-{number:x}" for number in range(rows // 500 + 1)])
     yield "text ids", rounds.set_column(0, "session", names.take(rounds[0])), ["csv", "parquet"]
+    uuids = pa.array([random.bytes(16) for _ in names], pa.binary(16))
+    yield "UUID ids", rounds.set_column(0, "session", uuids.take(rounds[0])), ["parquet"]
+    stake, win = rounds["stake"].to_numpy(), rounds["win"].to_numpy()
+    yield "multiplier", rounds.set_column(3, "multiplier", [(win / stake).round(2)]), ["parquet"]
+    yield "balance", rounds.set_column(3, "balance", [(win - stake).cumsum().round(2)]), ["parquet"]
+    some = rounds[: rows // 10]
+    times = pc.strftime(np.datetime64("2026-03-14", "s") + np.arange(len(some)), "%d.%m.%Y %T")
+    yield "dotted dates", some.set_column(1, "time", times), ["csv"]
     yield "one session", rounds_table(np.array([rows])), ["parquet"]
     yield "sessions of one spin", rounds_table(np.ones(rows // 2, int)), ["parquet"]
     yield "rows in random order", rounds.take(random.permutation(len(rounds))), ["parquet"]

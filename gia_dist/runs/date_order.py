@@ -5,7 +5,7 @@ from dataclasses import replace
 from gia_dist.engine import Engine
 from gia_dist.runs.faults import DoubtError, quote
 from gia_dist.runs.plans import ReadPlan, map_pieces
-from gia_dist.runs.schema.dates import find_date_orders, list_numeric_days, sort_alike
+from gia_dist.runs.schema.dates import find_date_orders, is_date, list_numeric_days, sort_alike
 from gia_dist.runs.schema.layouts import Layout
 from gia_dist.runs.schema.numerals import RawColumns, trim_text
 
@@ -16,6 +16,8 @@ def settle_date_order(engine: Engine, plan: ReadPlan) -> ReadPlan:
     if layout.name != "rounds" or "round" not in layout.columns or not len(plan.first_rows):
         return plan
     name = layout.columns["round"]
+    if not is_date(plan.first_rows.text(name)[0].as_py() or ""):
+        return plan
     days, later = (
         list_numeric_days(plan.first_rows.text(name)),
         map_pieces(engine, plan, _list_days),

@@ -142,7 +142,7 @@ def _load_lookup(cells: RawColumns, layout: Layout) -> tuple[_Lookup | None, int
     runs = np.column_stack([ids[np.append(0, breaks + 1)], ids[np.append(breaks, -1)]])
     payouts = np.unique(money.amount)
     weights = np.bincount(np.searchsorted(payouts, money.amount), weight).astype(float)
-    counts = money.counts + count_payouts(money.amount) + Counter(rows=len(ids))
+    counts = money.counts + count_payouts(money.amount, weight) + Counter(rows=len(ids))
     return _Lookup(payouts, weights, (weight.min(), weight.max()), runs, counts), cells.empty_rows
 
 

@@ -27,6 +27,7 @@ def totals(key, **names):
     [
         totals("player"),
         totals("player")[:4],
+        totals("player")[:4].drop(columns="spins"),
         totals("player", stake="total_bet", win="total_win").drop(columns="spins"),
         totals("date", stake="wagered", win="won"),
         totals("date").drop(columns="spins"),

@@ -28,6 +28,8 @@ VARIANTS = {
     "empty rows": lambda text: text.replace("\n3,", "\n\n  \n,,\n3,") + ",,,\n\n",
     "title": lambda text: "Payout report\nSeed,7\n\n" + text,
     "spreadsheet": lambda text: "sep=;\r\n" + text.replace(",", ";").replace("\n", ";;\r\n"),
+    "negatives in brackets": lambda text: re.sub(r"-(\d+)", r"(\1)", text),
+    "trailing minus signs": lambda text: re.sub(r"-(\d+)", r"\1-", text),
     "minus signs": lambda text: text.replace("-", "\u2212"),
 }
 

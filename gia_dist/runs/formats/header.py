@@ -11,7 +11,7 @@ from gia_dist.errors import InputError
 from gia_dist.runs.faults import quote
 from gia_dist.runs.formats.delimited import DelimitedParser
 from gia_dist.runs.formats.text import TextHead, decode, detect_newline
-from gia_dist.runs.schema.columns import STAKE_COLUMNS, Header, list_known_names
+from gia_dist.runs.schema.columns import NO_COLUMN, STAKE_COLUMNS, Header, list_known_names
 from gia_dist.runs.schema.layouts import normalise_name
 from gia_dist.runs.schema.numerals import Notation
 from gia_dist.settings.reading import ReadingSettings
@@ -101,7 +101,12 @@ def _find_first_line(
     named = [line for line in words if likeness(line)[0] >= (1 if line.number < data else 2)]
     header = max(named, key=likeness, default=None)
     by_number = any(name[:1].isdigit() for name in (settings.column or {}).values())
-    if not by_number and (row := _find_stake_row(lines, header, settings)) is not None:
+    may_be_stake = settings.layout == "stake" or {*(settings.column or {}).values()} <= {NO_COLUMN}
+    if (
+        may_be_stake
+        and not by_number
+        and (row := _find_stake_row(lines, header, settings)) is not None
+    ):
         return row, [*STAKE_COLUMNS, *[""] * (len(row.cells) - len(STAKE_COLUMNS))], False
     if header is None:
         top = next((line.number for line in lines if line.filled), 0)

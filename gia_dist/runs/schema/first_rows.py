@@ -80,7 +80,8 @@ def _spell(table: pa.Table, name: str) -> pa.Array:
     key = normalise_name(name)
     own = name if name in names else next((n for n in names if normalise_name(n) == key), None)
     if own is not None:
-        with suppress(RowError):
+        with suppress(RowError, pa.ArrowInvalid):
+            table[own].validate(full=True)
             array = table[own].combine_chunks()
             require_short(array, name)
             return spell_labels(array, name)

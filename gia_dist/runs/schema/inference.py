@@ -43,10 +43,10 @@ def infer_layout(header: Header, layout: Layout, rows: FirstRows) -> Layout:
         layout = replace(layout.without("session", "round"), name="table")
         return replace(layout, scale=choose_scale(layout, money.amount))
     layout = layout.without("mode", *WEIGHT_ROLES)
-    if is_open and not any(map(layout.is_given, WEIGHT_ROLES)):
-        lookalikes.refuse_unnamed_table(header, rows, layout, money)
     if "stake" not in layout.columns and not layout.settings.stake:
         _require_no_stakes(header, layout, rows)
+    if is_open and not any(map(layout.is_given, WEIGHT_ROLES)):
+        lookalikes.refuse_unnamed_table(header, rows, layout, money)
     if layout.amount == "balance":
         _refuse_transfers(header, layout, rows)
     return replace(layout, scale=choose_scale(layout, money.amount))
@@ -149,13 +149,9 @@ def _require_stake_table(header: Header, layout: Layout, rows: FirstRows) -> Non
 
 
 def _fits_stake(weight: Floats, payout: Floats) -> bool:
-    if 0 < payout.max(initial=0) < LEAST_STAKE_RTP * STAKE_UNITS:
-        return False
-    if len(payout) < ENOUGH_ROWS:
-        return True
+    size, total = len(weight), max(weight.sum(), 1)
+    is_too_low = 0 < weight @ payout / total < LEAST_STAKE_RTP * STAKE_UNITS
     # As stakes, they would be a few values that give a likely RTP.
-    are_stakes = (
-        len(set(weight)) <= len(weight) / 2 and 1 / 3 < payout.sum() / max(weight.sum(), 1) < 3
-    )
-    is_clock = weight[-1] > weight[0] and (np.diff(weight) >= 0).all()
-    return not (are_stakes or is_clock)
+    are_stakes = len(set(weight)) <= size / 2 and 1 / 3 < payout.sum() / total < 3
+    is_clock = size >= ENOUGH_ROWS and weight[-1] > weight[0] and (np.diff(weight) >= 0).all()
+    return not (is_too_low or are_stakes or is_clock)

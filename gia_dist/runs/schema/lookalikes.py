@@ -67,9 +67,12 @@ def refuse_totals(header: Header, rows: FirstRows, layout: Layout, money: Amount
     size, columns = len(money.amount), layout.columns
     if not size or layout.amount == "balance":
         return
-    is_smooth = size >= ENOUGH_ROWS and _commonest_share(money.amount.round(4)) <= COMMONEST_SHARE
     is_each_once = "session" in columns and _is_distinct(rows, columns["session"])
     has_days = bool(set(header.find(*_DAYS)) - set(header.partitions))
+    commonest = _commonest_share(money.amount.round(4))
+    is_smooth = size >= ENOUGH_ROWS and commonest <= COMMONEST_SHARE
+    if 3 <= size < ENOUGH_ROWS and money.stake is not None and (is_each_once or has_days):
+        is_smooth = commonest == 1 / size and money.amount.min() > -1
     are_stakes_sums = money.stake is not None and len(np.unique(money.stake)) > max(size / 2, 1)
     spins = rows.numbers(columns["count"]) if "count" in columns else None
     counts_spins = (
@@ -94,7 +97,7 @@ def refuse_totals(header: Header, rows: FirstRows, layout: Layout, money: Amount
 def refuse_unnamed_table(header: Header, rows: FirstRows, layout: Layout, money: Amounts) -> None:
     """A log of spins repeats its losses. A prize table has each amount once."""
     size = len(money.amount)
-    if size < 3 or {"session", "round"} & layout.columns.keys() or layout.amount == "balance":
+    if size < 2 or {"session", "round"} & layout.columns.keys() or layout.amount == "balance":
         return
     if _commonest_share(money.amount) > max(COMMONEST_SHARE, 1 / size):
         return
@@ -103,7 +106,7 @@ def refuse_unnamed_table(header: Header, rows: FirstRows, layout: Layout, money:
             continue
         values = rows.numbers(name)
         is_chance = re.search(r"%$|^1 in ", rows.text(name)[0].as_py() or "")
-        if is_chance or (values is not None and _falls_steeply(values, money.amount)):
+        if is_chance or (values is not None and _may_be_chances(values, money.amount)):
             raise InputError(
                 f"{header.source} seems to be a prize table: its amounts hardly repeat, and column "
                 f"{quote(name)} may say how likely each one is. Say what that column holds, with "
@@ -123,13 +126,15 @@ def looks_like_spins(money: Amounts, layout: Layout) -> bool:
 
 
 def is_index(values: Floats) -> bool:
-    return len(values) > 2 and bool((np.diff(values) == 1).all())
+    return len(values) > 1 and bool((np.diff(values) == 1).all())
 
 
-def _falls_steeply(values: Floats, amount: Floats) -> bool:
-    """As chances do, from the small prizes to the large ones; or rises so, as "1 in N" does."""
+def _may_be_chances(values: Floats, amount: Floats) -> bool:
+    """They add up to 1, or change steeply from the small prizes to the large ones."""
     if not (values >= 0).all() or len(values) != len(amount) or is_index(values):
         return False
+    if abs(values.sum() - 1) < 0.01 or (len(values) < ENOUGH_ROWS and values.any()):
+        return True
     small, large = (part.mean() for part in np.array_split(values[np.argsort(amount)], 2))
     return bool(max(small, large) > 2 * min(small, large))
 

@@ -106,6 +106,8 @@ def tidy_numbers(text: pa.ChunkedArray, name: str, notation: Notation) -> tuple[
         return bad_row(row, f"column {quote(name)} has {quote(values[value].as_py())}, {problem}")
 
     tidy = pc.replace_substring(values, "\u2212", "-")
+    # Accountants write -5 as (5), and some systems as 5-.
+    tidy = pc.replace_substring_regex(tidy, r"^(?:\((\d[^()]*)\)|(\d[^-]*)-)$", r"-\1\2")
     tidy = pc.if_else(pc.is_in(pc.ascii_lower(tidy), pa.array(MISSING)), None, tidy)
     mark = notation.decimal or detect_decimal_mark(tidy)
     if mark is None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gia_dist.arrays import Floats
 from gia_dist.runs.faults import DoubtError, column_option, quote
 from gia_dist.runs.schema.balances import find_top_ups
 from gia_dist.runs.schema.ids import read_labels
@@ -48,12 +49,12 @@ def count_rows(rows: Rows, layout: Layout) -> Counter[str]:
     return counts
 
 
-def count_payouts(payout: np.ndarray) -> Counter[str]:
+def count_payouts(payout: Floats, weight: Floats | None = None) -> Counter[str]:
     """Of the stake layout."""
     return Counter(
         fractions=int(np.count_nonzero(payout != np.rint(payout))),
-        payouts=payout.sum().item(),
-        large=int(np.count_nonzero(payout >= STAKE_UNITS)),
+        payouts=(payout if weight is None else payout * weight).sum().item(),
+        weights=len(payout) if weight is None else weight.sum().item(),
     )
 
 
@@ -171,8 +172,8 @@ def _doubt_amounts(layout: Layout, counts: Counter[str]) -> Iterator[str]:
 def _doubt_payouts(layout: Layout, counts: Counter[str]) -> Iterator[str]:
     if layout.settings.stake or layout.settings.layout:
         return
-    is_tiny = 0 < counts["payouts"] < LEAST_STAKE_RTP * STAKE_UNITS * counts["rows"]
-    if counts["fractions"] or (is_tiny and not counts["large"]):
+    is_tiny = 0 < counts["payouts"] < LEAST_STAKE_RTP * STAKE_UNITS * counts["weights"]
+    if counts["fractions"] or is_tiny:
         name = layout.columns["win"]
         sign = f"is not whole in {_count(counts['fractions'], 'row')}"
         yield (

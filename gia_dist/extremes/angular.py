@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
 from gia_dist.arrays import Floats, Integers
-from gia_dist.extremes.paving import Paving, candidate_divisions, vc_tolerance
+from gia_dist.extremes.paving import Paving, compute_vc_tolerance, list_divisions
 from gia_dist.extremes.polar import PolarDetector
 
 
@@ -19,18 +19,40 @@ class AngularMVSet(PolarDetector):
 
     Parameters
     ----------
-    mass : The share of new extremes that the set of directions holds, and that `predict` accepts.
-    k : A row is extreme from a radius of n / k. Default: sqrt(n).
-    divisions : J, the cells along each edge of the sphere, or "auto" for the penalised choice.
-    tails : "upper", "lower" or "both".
-    tolerance : Psi, by which the set's angular mass may fall short, or "vc" for the slides' bound
-        at `confidence`. That bound exceeds the whole mass at any real size, hence the default.
+    mass : float, default=0.95
+        The share of new extremes that the set of directions holds, and that `predict` accepts.
+    k : float, optional
+        A row is extreme from a radius of n / k. By default, k is sqrt(n).
+    divisions : int or "auto", default=2
+        J, the cells along each edge of the sphere. "auto" chooses it by a complexity penalty.
+    tails : {"upper", "lower", "both"}, default="upper"
+        Which tails of the columns count as extreme.
+    tolerance : float or "vc", default=0
+        Psi, by which the set's angular mass may fall short. "vc" takes the Vapnik-Chervonenkis
+        bound, which exceeds the whole mass at any real size.
+    confidence : float, default=0.95
+        The confidence of that bound.
 
     Attributes
     ----------
-    divisions_, tolerance_ : The values used.
-    volume_ : The set's share of the sphere: 1 where the cells are too fine for so few extremes.
-    threshold_, n_extremes_ : The radius from which rows are extreme, and how many were.
+    divisions_ : int
+        The J that was used.
+    tolerance_ : float
+        The psi that was used.
+    volume_ : float
+        The set's share of the sphere: 1 where the cells are too fine for so few extremes.
+    threshold_ : float
+        The radius from which rows are extreme.
+    n_extremes_ : int
+        How many training rows were.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> rows = random.pareto(2, (5000, 2))[:, [0, 0, 1]] * random.uniform(1, 1.2, (5000, 3))
+    >>> AngularMVSet().fit(rows).contains([[30, 30, 0], [30, 0, 30]])
+    array([ True, False])
     """
 
     _power = 2
@@ -54,24 +76,24 @@ class AngularMVSet(PolarDetector):
 
     def _fit_directions(self, ranks: Floats) -> None:
         tolerances = {
-            divisions: self._tolerance(ranks.shape[1], divisions)
-            for divisions in candidate_divisions(self.divisions)
+            divisions: self._compute_tolerance(ranks.shape[1], divisions)
+            for divisions in list_divisions(self.divisions)
         }
         pavings = (
-            Paving.of(ranks, divisions, self.mass * len(ranks) - tolerance * self.k_)
+            Paving.fit(ranks, divisions, self.mass * len(ranks) - tolerance * self.k_)
             for divisions, tolerance in tolerances.items()
         )
         self.paving_ = min(pavings, key=lambda paving: paving.penalised_volume)
         self.divisions_, self.volume_ = self.paving_.divisions, self.paving_.volume
         self.tolerance_ = tolerances[self.divisions_]
 
-    def _tolerance(self, dimension: int, divisions: int) -> float:
+    def _compute_tolerance(self, dimension: int, divisions: int) -> float:
         if self.tolerance != "vc":
             return float(check_scalar(self.tolerance, "tolerance", Real, min_val=0))
         check_scalar(
             self.confidence, "confidence", Real, min_val=0, max_val=1, include_boundaries="neither"
         )
-        return vc_tolerance(self.k_, dimension, divisions, self.confidence)
+        return compute_vc_tolerance(self.k_, dimension, divisions, self.confidence)
 
     def _count(self, ranks: Floats) -> Integers:
         return self.paving_.count(ranks)

@@ -19,7 +19,7 @@ class Cells:
 
     @classmethod
     def of(cls, places: NDArray) -> "Cells":
-        keys, first, counts = np.unique(_keys(places), return_index=True, return_counts=True)
+        keys, first, counts = np.unique(_hash_cells(places), return_index=True, return_counts=True)
         return cls(keys, places[first], counts)
 
     def __len__(self) -> int:
@@ -33,7 +33,7 @@ class Cells:
         """The index of each row's cell, or -1 where that cell is empty."""
         if len(self) == 0:
             return np.full(len(places), -1)
-        keys = _keys(places)
+        keys = _hash_cells(places)
         nearest = np.minimum(np.searchsorted(self.keys, keys), len(self) - 1)
         return np.where(self.keys[nearest] == keys, nearest, -1)
 
@@ -42,7 +42,7 @@ class Cells:
         return np.append(self.counts, 0)[self.find(places)]
 
 
-def _keys(places: NDArray) -> NDArray[np.uint64]:
+def _hash_cells(places: NDArray) -> NDArray[np.uint64]:
     # A hash, since numbering the cells would overflow from about 64 axes on.
     weights = mix(np.arange(1, places.shape[1] + 1, dtype=np.uint64))
     keys = np.zeros(len(places), dtype=np.uint64)

@@ -6,20 +6,19 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.ensemble import IsolationForest
 from sklearn.utils import check_random_state, check_scalar
 
 from gia_dist.arrays import Floats
-from gia_dist.extremes.distances import Landmarks
-from gia_dist.extremes.level_set import LevelSet
-from gia_dist.extremes.margins import Margins
-from gia_dist.extremes.mass_volume import threshold
-from gia_dist.extremes.ranks import upward
+from gia_dist.extremes.distances import find_nearest
+from gia_dist.extremes.isolation import IsolationTrees
+from gia_dist.extremes.level_set import LevelSet, Seed
+from gia_dist.extremes.margins import count_below, measure_tail_width
+from gia_dist.extremes.mass_volume import find_threshold
 
 _SAMPLE_ROWS = 4096
 _CROWD_ROWS = 256
-_CROWD_SHARE = 0.25
 _KNOWN_ORDINARY_ROWS = 1024
 _KNOWN_EXTREME_ROWS = 2048
 
@@ -43,104 +42,147 @@ class ExtremeDetector(LevelSet):
 
     Parameters
     ----------
-    mass : About the share of new normal rows that `predict` accepts.
-    n_neighbors : How many known rows a row is compared with; fewer in under 200 rows.
+    mass : float, default=0.95
+        About the share of new normal rows that `predict` accepts.
+    n_neighbors : int, default=10
+        How many known rows a row is compared with; fewer in under 200 rows.
+    random_state : int, numpy.random.RandomState or None, default=0
+        Seeds the choice of rows and the Isolation Forest.
+
+    Attributes
+    ----------
+    offset_ : float
+        The score below which a row is an outlier.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rows = np.random.default_rng(0).normal(size=(1000, 2))
+    >>> ExtremeDetector().fit(rows).predict([[0, 0], [0, -8]])
+    array([ 1, -1])
     """
 
-    def __init__(self, mass: float = 0.95, *, n_neighbors: int = 10, random_state: Any = 0) -> None:
+    def __init__(
+        self, mass: float = 0.95, *, n_neighbors: int = 10, random_state: Seed = 0
+    ) -> None:
         self.mass = mass
         self.n_neighbors = n_neighbors
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        rows = self._training_rows(X)
+        """Learn from rows that are mostly normal. `y` is ignored."""
+        rows = self._check_training_rows(X)
         check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
         random = check_random_state(self.random_state)
-        rows = random.permutation(rows)
-        self.space_ = _Space.of(rows)
-        sample = rows[:_SAMPLE_ROWS]
-        extreme = self.space_.margins.reach(upward(rows, "both"), math.sqrt(len(rows)))
-        known = np.union1d(
-            np.flatnonzero(extreme)[:_KNOWN_EXTREME_ROWS],
-            np.arange(min(len(rows), _KNOWN_ORDINARY_ROWS)),
-        )
-        crowd = np.arange(min(len(rows), _CROWD_ROWS))
+        order = random.permutation(len(rows))
+        self.embedding_ = _Embedding.fit(rows)
+        extreme = np.flatnonzero(self.embedding_.find_extremes(rows)[order])[:_KNOWN_EXTREME_ROWS]
+        known = np.union1d(extreme, np.arange(min(len(rows), _KNOWN_ORDINARY_ROWS)))
+        points = self.embedding_.transform(rows[order[known]])[1]
+        ordinary, extremes = np.split(points, [_KNOWN_ORDINARY_ROWS])
         near = min(self.n_neighbors, len(known) // 20)
-        self.known_ = _Neighbours.of(self.space_.points(rows[known]), near)
-        self.crowd_ = _Neighbours.of(self.space_.points(rows[crowd]), len(crowd) * _CROWD_SHARE)
-        self.forest_ = IsolationForest(random_state=random).fit(self.space_.sizes(sample))
+        self.known_ = _Neighbours(ordinary, _group_by_tail(extremes), max(near, 1))
+        crowd = ordinary[:_CROWD_ROWS]
+        self.crowd_ = _Neighbours(crowd, [], max(len(crowd) // 4, 1))
+        sample = rows[order[:_SAMPLE_ROWS]]
+        forest = IsolationForest(random_state=random).fit(self.embedding_.transform(sample)[0])
+        self.trees_ = IsolationTrees.from_forest(forest)
 
-        among = [np.isin(np.arange(len(sample)), chosen) for chosen in (crowd, known)]
-        measures = self._measures(sample, *among)
-        self.rarities_ = [_Rarity.of(measure) for measure in measures]
-        self.offset_ = float(threshold(self._combined(measures), self.mass))
+        places = np.arange(len(sample))
+        measures = self._measure(sample, places < len(crowd), np.isin(places, known))
+        self.rarities_ = [_Rarity.fit(measure) for measure in measures]
+        self.offset_ = float(find_threshold(self._combine(measures), self.mass))
         return self
 
     def _score(self, rows: Floats) -> Floats:
-        return self._combined(self._measures(rows))
+        return self._combine(self._measure(rows))
 
-    def _measures(
+    def _measure(
         self, rows: Floats, in_crowd: ArrayLike = False, in_known: ArrayLike = False
     ) -> list[Floats]:
-        points = self.space_.points(rows)
+        sizes, points = self.embedding_.transform(rows)
         return [
-            -self.forest_.score_samples(self.space_.sizes(rows)),
-            self.crowd_.distance(points, in_crowd),
-            self.known_.distance(points, in_known),
+            self.trees_.score(sizes),
+            self.crowd_.measure_distance(points, in_crowd),
+            self.known_.measure_distance(points, in_known),
         ]
 
-    def _combined(self, measures: list[Floats]) -> Floats:
+    def _combine(self, measures: list[Floats]) -> Floats:
         isolated, distant, novel = (r(m) for r, m in zip(self.rarities_, measures, strict=True))
         remote = 1 / (2 / (isolated + distant) + _RAREST_REMOTE)
         return -np.log(remote + _NOVELTY_WEIGHT * novel)
 
 
 @dataclass(frozen=True)
-class _Space:
+class _Embedding:
     """Ranks resolve crowded values and tame heavy tails; sizes keep the gaps that ranks close."""
 
-    margins: Margins
-    centre: Floats
-    spread: Floats
+    columns: Floats  # A row for each column of the training data, sorted.
+    scales: list[tuple[float, float, float, float]]  # Median, spread, and the two tails' widths.
 
     @classmethod
-    def of(cls, rows: Floats) -> "_Space":
-        centre = np.median(rows, axis=0)
-        # The median deviation, without the zeros that make it vanish in a sparse column.
-        deviations = (column[column > 0] for column in np.abs(rows - centre).T)
-        spread = [np.median(column) if len(column) else math.inf for column in deviations]
-        return cls(Margins.of(upward(rows, "both")), centre, np.array(spread))
+    def fit(cls, rows: Floats) -> "_Embedding":
+        columns, scales = rows.T.copy(), []
+        for column in columns:
+            column.sort()
+            centre = (column[(len(rows) - 1) // 2] + column[len(rows) // 2]) / 2
+            # The median deviation, without the zeros that make it vanish in a sparse column.
+            deviations = np.abs(column[column != centre] - centre)
+            spread = np.median(deviations, overwrite_input=True) if len(deviations) else math.inf
+            widths = measure_tail_width(-column[::-1]), measure_tail_width(column)
+            scales.append((float(centre), float(spread), *widths))
+        return cls(columns, scales)
 
-    def sizes(self, rows: Floats) -> Floats:
-        return np.clip((rows - self.centre) / self.spread, -_LARGEST_SIZE, _LARGEST_SIZE)
+    def find_extremes(self, rows: Floats) -> NDArray[np.bool_]:
+        """Whether each row has a rank of at least sqrt(n), in either tail of some column."""
+        size = self.columns.shape[1]
+        inside = math.ceil((size + 1) * (1 - 1 / math.sqrt(size)))
+        beyond = (rows > self.columns[:, inside - 1]) | (rows < self.columns[:, -inside])
+        return np.logical_or.reduce(beyond, axis=1)
 
-    def points(self, rows: Floats) -> Floats:
-        columns = upward(rows, "both")
-        excess = np.minimum(self.margins.excess(columns), _LARGEST_SIZE)
-        high, low = np.hsplit(np.log(self.margins.ranks(columns) * (1 + excess)), 2)
+    def transform(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The rows' sizes, and their coordinates: signed log ranks, and then log sizes."""
+        size, width = self.columns.shape[1], rows.shape[1]
+        sizes, points = np.empty((width, len(rows))), np.empty((2 * width, len(rows)))
+        for axis, (column, values) in enumerate(zip(self.columns, rows.T.copy(), strict=True)):
+            centre, spread, low_width, high_width = self.scales[axis]
+            below = count_below(column, values)
+            at_most = below + (column.take(below, mode="clip") == values)
+            # Only a value that the training rows repeat needs a second search.
+            tied = np.flatnonzero(column.take(at_most, mode="clip") == values)
+            at_most[tied] = count_below(column, np.nextafter(values[tied], np.inf))
+            # The upper rank over the lower. Beyond the training range, size takes over.
+            odds = (at_most + 1) / (size + 1 - below)
+            odds *= 1 + ((values - column[-1]) / high_width).clip(0, _LARGEST_SIZE)
+            odds /= 1 + ((column[0] - values) / low_width).clip(0, _LARGEST_SIZE)
+            points[axis] = np.log(odds)
+            sizes[axis] = ((values - centre) / spread).clip(-_LARGEST_SIZE, _LARGEST_SIZE)
         # Doubled, the sizes of a normal column spread about as widely as its log ranks.
-        return np.hstack([high - low, 2 * np.arcsinh(self.sizes(rows))])
+        points[width:] = 2 * np.arcsinh(sizes)
+        return sizes.T, points.T
+
+
+def _group_by_tail(points: Floats) -> list[Floats]:
+    """Group by the tail in which each is most extreme. Most rows are far from most groups."""
+    ranks = points[:, : points.shape[1] // 2]
+    tails = np.hstack([ranks, -ranks]).argmax(axis=1)
+    return [points[tails == tail] for tail in np.unique(tails)]
 
 
 @dataclass(frozen=True)
 class _Neighbours:
-    landmarks: Landmarks
+    points: Floats
+    clusters: list[Floats]
     count: int
 
-    @classmethod
-    def of(cls, points: Floats, count: float) -> "_Neighbours":
-        return cls(Landmarks.of(points), max(int(count), 1))
-
-    def distance(self, points: Floats, own: ArrayLike) -> Floats:
+    def measure_distance(self, points: Floats, own: ArrayLike) -> Floats:
         """The root mean square distance to the nearest few. Own points are not their neighbours."""
-        squares = self.landmarks.reduce(points, self._nearest)
-        surplus = np.where(own, squares.min(axis=1), squares[:, -1])
-        return np.sqrt(np.maximum(squares.sum(axis=1) - surplus, 0) / self.count)
-
-    def _nearest(self, squares: Floats) -> Floats:
-        """One more than `count`, with the farthest of them last."""
-        squares.partition(self.count, axis=1)
-        return squares[:, : self.count + 1].copy()
+        squares = find_nearest(points, self.points, self.count + 1, self.clusters)
+        # An own point is its own nearest, at a distance of 0.
+        total = np.einsum("ij->i", squares[:, :-1], dtype=np.float64) + squares[:, -1] * np.array(
+            own
+        )
+        return np.sqrt(total / self.count)
 
 
 @dataclass(frozen=True)
@@ -151,7 +193,7 @@ class _Rarity:
     log_ranks: Floats
 
     @classmethod
-    def of(cls, measure: Floats) -> "_Rarity":
+    def fit(cls, measure: Floats) -> "_Rarity":
         log_ranks = np.linspace(0, math.log(len(measure)), 32)
         levels = np.quantile(measure, -np.expm1(-log_ranks))
         # Levels that differ only by rounding would make a cliff, on which rounding would matter.

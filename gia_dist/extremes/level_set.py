@@ -15,6 +15,8 @@ from gia_dist.arrays import Floats, Integers
 # Rows are scored about this many values at a time, which bounds the temporary arrays.
 _BATCH_VALUES = 2**19
 
+Seed = int | np.random.RandomState | None
+
 
 class LevelSet(OutlierMixin, BaseEstimator, ABC):
     mass: float
@@ -35,15 +37,15 @@ class LevelSet(OutlierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _score(self, rows: Floats) -> Floats: ...
 
-    def _training_rows(self, X: ArrayLike) -> Floats:
+    def _check_training_rows(self, X: ArrayLike) -> Floats:
         check_scalar(self.mass, "mass", Real, min_val=0, max_val=1, include_boundaries="right")
         return validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
 
     def _apply(self, function: Callable[[Floats], NDArray], X: ArrayLike) -> NDArray:
         check_is_fitted(self)
-        return in_batches(function, validate_data(self, X, dtype=np.float64, reset=False))
+        return apply_in_batches(function, validate_data(self, X, dtype=np.float64, reset=False))
 
 
-def in_batches(function: Callable[[Floats], NDArray], rows: Floats) -> NDArray:
+def apply_in_batches(function: Callable[[Floats], NDArray], rows: Floats) -> NDArray:
     size = max(_BATCH_VALUES // max(rows.shape[1], 16), 1)
     return np.concatenate([function(rows[i : i + size]) for i in range(0, len(rows), size)])

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats
-from gia_dist.jit import kernel
+from gia_dist.array_kernels import cut, exact
+from gia_dist.arrays import Floats, Integers
+from gia_dist.jit import read_only
 
 # This many binary searches advance together, so that their cache misses overlap.
 _SEARCHES = 64
@@ -22,7 +23,7 @@ class Margins:
     def of(cls, rows: Floats) -> "Margins":
         columns = np.array(rows.T, dtype=np.float64, order="C")
         columns.sort(axis=1)
-        return cls(columns, np.array([_tail_width(column) for column in columns]))
+        return cls(columns, np.array([measure_tail_width(column) for column in columns]))
 
     @property
     def size(self) -> int:
@@ -35,7 +36,7 @@ class Margins:
         """
         values = np.array(rows.T, dtype=np.float64, order="C")
         for training, column in zip(self.columns, values, strict=True):
-            _replace_by_ranks(training, column)
+            np.divide(self.size + 1, self.size + 1 - count_below(training, column), out=column)
         return values.T
 
     def reach(self, rows: Floats, rank: float) -> NDArray[np.bool_]:
@@ -53,7 +54,7 @@ class Margins:
         return excess
 
 
-def _tail_width(column: Floats) -> float:
+def measure_tail_width(column: Floats) -> float:
     """The mean excess of the largest sqrt(n) values over the next smaller one."""
     first = np.searchsorted(column, column[-math.isqrt(len(column))])
     threshold = column[max(first - 1, 0)]
@@ -61,20 +62,24 @@ def _tail_width(column: Floats) -> float:
     return float(np.mean(above - threshold)) if len(above) else math.inf
 
 
-@kernel
-def _replace_by_ranks(training: Floats, values: Floats) -> None:
-    size = len(training)
-    below = np.empty(_SEARCHES, np.uint64)
-    for first in range(0, len(values), _SEARCHES):
-        batch = values[first : first + _SEARCHES]
+def count_below(ordered: Floats, values: Floats) -> Integers:
+    """`np.searchsorted`, several times as fast where the sorted values outgrow the cache."""
+    counts = np.empty(len(values), np.int64)
+    _search(read_only(ordered), read_only(values), np.empty(_SEARCHES, np.uint64), counts)
+    return counts
+
+
+@exact
+def _search(training: Floats, values: Floats, below: NDArray, counts: Integers) -> None:
+    for first in range(0, len(values), len(below)):
+        batch = cut(values, first, min(first + len(below), len(values)))
         for i in range(len(batch)):
             below[i] = 0
-        width = size
+        width = len(training)
         while width > 1:
             half = np.uint64(width // 2)
             for i in range(len(batch)):
                 below[i] += half * np.uint64(training[below[i] + half] < batch[i])
             width -= width // 2
         for i in range(len(batch)):
-            count = float(below[i]) + (training[below[i]] < batch[i])
-            batch[i] = (size + 1) / (size + 1 - count)
+            counts[first + i] = np.int64(below[i]) + (training[below[i]] < batch[i])

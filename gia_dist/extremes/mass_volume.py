@@ -21,7 +21,7 @@ class MassVolumeCurve:
         cls, scores: Floats, uniform_scores: Floats, masses: Floats = MASSES
     ) -> "MassVolumeCurve":
         """From the scores of the data, and of points spread evenly over a box of volume 1."""
-        outside = np.searchsorted(np.sort(uniform_scores), threshold(scores, masses))
+        outside = np.searchsorted(np.sort(uniform_scores), find_threshold(scores, masses))
         return cls(masses, 1 - outside / len(uniform_scores))
 
     @property
@@ -29,7 +29,7 @@ class MassVolumeCurve:
         return float(np.trapezoid(self.volume, self.mass))
 
 
-def threshold(scores: Floats, mass: Any) -> Any:
+def find_threshold(scores: Floats, mass: Any) -> Any:
     """The highest score that a new row reaches with probability `mass` or more.
 
     With too few scores to promise that, it is the lowest of them.

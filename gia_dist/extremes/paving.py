@@ -21,13 +21,13 @@ class Paving:
     members: Cells | None  # The cells that are joined into the set. None for the whole sphere.
 
     @classmethod
-    def of(cls, ranks: Floats, divisions: int, wanted: float) -> "Paving":
+    def fit(cls, ranks: Floats, divisions: int, wanted: float) -> "Paving":
         """Join the heaviest cells until, of as many new rows, they would hold the wanted number.
 
         Some new rows fall in cells that are empty now. Discounting each count (Ney, Essen and
         Kneser 1994) allows for that, and changes nothing where no row is alone in its cell.
         """
-        cells = Cells.of(_places(ranks, divisions))
+        cells = Cells.of(_locate_cells(ranks, divisions))
         heaviest = np.argsort(-cells.counts, kind="stable")
         ones, twos = (int(np.sum(cells.counts == count)) for count in (1, 2))
         held = np.cumsum(cells.counts[heaviest] - ones / max(ones + 2 * twos, 1))
@@ -41,7 +41,7 @@ class Paving:
         """The set's share of the sphere."""
         if self.members is None:
             return 1.0
-        return len(self.members) / cell_count(self.cells.places.shape[1], self.divisions)
+        return len(self.members) / count_cells(self.cells.places.shape[1], self.divisions)
 
     @property
     def penalised_volume(self) -> float:
@@ -55,32 +55,32 @@ class Paving:
         return self.volume + 2 * float(error)
 
     def count(self, ranks: Floats) -> Integers:
-        return self.cells.count(_places(ranks, self.divisions))
+        return self.cells.count(_locate_cells(ranks, self.divisions))
 
     def contains(self, ranks: Floats) -> NDArray[np.bool_]:
         if self.members is None:
             return np.ones(len(ranks), dtype=bool)
-        return self.members.find(_places(ranks, self.divisions)) >= 0
+        return self.members.find(_locate_cells(ranks, self.divisions)) >= 0
 
 
-def candidate_divisions(divisions: int | str) -> tuple[int, ...]:
+def list_divisions(divisions: int | str) -> tuple[int, ...]:
     if divisions == "auto":
         return _CANDIDATE_DIVISIONS
     return (int(check_scalar(divisions, "divisions", Integral, min_val=1, max_val=10_000)),)
 
 
-def cell_count(dimension: int, divisions: int) -> float:
+def count_cells(dimension: int, divisions: int) -> float:
     # Kept finite, since a few hundred columns are enough to overflow.
     return dimension * float(min(divisions ** (dimension - 1), 10**200))
 
 
-def vc_tolerance(k: float, dimension: int, divisions: int, confidence: float) -> float:
+def compute_vc_tolerance(k: float, dimension: int, divisions: int, confidence: float) -> float:
     """The slides' psi: with this confidence, the set's mass is short by at most twice it."""
-    complexity = math.sqrt(cell_count(dimension, divisions) * math.log(dimension * k + 1))
+    complexity = math.sqrt(count_cells(dimension, divisions) * math.log(dimension * k + 1))
     return math.sqrt(dimension / k) * (2 * complexity + 3 * math.sqrt(-math.log1p(-confidence)))
 
 
-def _places(ranks: Floats, divisions: int) -> NDArray[np.uint16]:
+def _locate_cells(ranks: Floats, divisions: int) -> NDArray[np.uint16]:
     """The cube along each axis, with the axis of the sphere's face marked by J itself."""
     angles = ranks / ranks.max(axis=1, keepdims=True)
     places = np.minimum((angles * divisions).astype(np.uint16), divisions - 1)

@@ -12,7 +12,7 @@ from sklearn.utils import check_scalar
 from gia_dist.arrays import Floats
 from gia_dist.extremes.level_set import LevelSet
 from gia_dist.extremes.margins import Margins
-from gia_dist.extremes.ranks import upward
+from gia_dist.extremes.ranks import orient_tails
 
 # An empty cell counts as this part of a row, so that the radius still orders the rows in it.
 _EMPTY_COUNT = 0.1
@@ -26,27 +26,28 @@ class PolarDetector(LevelSet):
     _power: int
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        rows = self._training_rows(X)
+        """Learn the directions of the extreme rows. `y` is ignored."""
+        rows = self._check_training_rows(X)
         if self.k is not None:
             check_scalar(self.k, "k", Real, min_val=1, max_val=len(rows))
         self.k_ = math.sqrt(len(rows)) if self.k is None else self.k
         self.threshold_ = len(rows) / self.k_
-        columns = upward(rows, self.tails)
+        columns = orient_tails(rows, self.tails)
         self.margins_ = Margins.of(columns)
         extreme = self.margins_.reach(columns, self.threshold_)
         self.n_extremes_ = int(extreme.sum())
         self._fit_directions(self.margins_.ranks(columns[extreme]))
         # Where ties leave no row extreme, any row that is will be an outlier.
-        self.offset_ = self._offset(rows[extreme] if extreme.any() else rows)
+        self.offset_ = self._find_offset(rows[extreme] if extreme.any() else rows)
         return self
 
     def radius(self, X: ArrayLike) -> Floats:
         """The largest rank of each row. The row is extreme if that is `threshold_` or more."""
-        return self._apply(lambda rows: self._polar(rows)[0], X)
+        return self._apply(lambda rows: self._to_polar(rows)[0], X)
 
     def contains(self, X: ArrayLike) -> NDArray[np.bool_]:
         """Whether each row's direction is in the minimum-volume set. Meant for extreme rows."""
-        return self._apply(lambda rows: self._contains(self._polar(rows)[1]), X)
+        return self._apply(lambda rows: self._contains(self._to_polar(rows)[1]), X)
 
     @abstractmethod
     def _fit_directions(self, ranks: Floats) -> None: ...
@@ -58,7 +59,7 @@ class PolarDetector(LevelSet):
     @abstractmethod
     def _contains(self, ranks: Floats) -> NDArray[np.bool_]: ...
 
-    def _offset(self, extremes: Floats) -> float:
+    def _find_offset(self, extremes: Floats) -> float:
         """The training extremes' own quantile, unless it would clearly fail too many new ones.
 
         That happens where most cells hold one row. The level that then serves new rows may pass
@@ -70,15 +71,15 @@ class PolarDetector(LevelSet):
         flatters = failed > outside + 3 * math.sqrt(outside * self.mass / len(extremes))
         return float(np.quantile(as_new if flatters else own, outside))
 
-    def _polar(self, rows: Floats) -> tuple[Floats, Floats]:
-        columns = upward(rows, self.tails)
+    def _to_polar(self, rows: Floats) -> tuple[Floats, Floats]:
+        columns = orient_tails(rows, self.tails)
         ranks = self.margins_.ranks(columns)
         # Ranks saturate beyond the training maximum, where most anomalies lie. Size orders those.
         return ranks.max(axis=1) * (1 + self.margins_.excess(columns).max(axis=1)), ranks
 
     def _score(self, rows: Floats, own_count: int = 0) -> Floats:
         """Without its own count, a training row scores as a new one would."""
-        radius, ranks = self._polar(rows)
+        radius, ranks = self._to_polar(rows)
         # The directions of ordinary rows were not learnt, so theirs is the whole sphere's mass.
         counts = np.full(len(rows), max(self.n_extremes_, 1), dtype=np.float64)
         extreme = radius >= self.threshold_

@@ -14,27 +14,38 @@ from gia_dist.extremes.margins import Margins
 class RankStandardiser(TransformerMixin, BaseEstimator):
     """Map each column to the standard Pareto scale, on which P(V > v) = 1 / v.
 
-    `tails` is "upper", "lower" or "both". With both, the d upper columns are followed by the d
-    lower ones.
+    Parameters
+    ----------
+    tails : {"upper", "lower", "both"}, default="upper"
+        Which tail gets the large ranks. With both, the d upper columns come before the d lower.
+
+    Examples
+    --------
+    >>> RankStandardiser().fit_transform([[10], [30], [20]]).ravel().round(2)
+    array([1.  , 2.  , 1.33])
     """
 
     def __init__(self, tails: str = "upper") -> None:
         self.tails = tails
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        self.margins_ = Margins.of(upward(validate_data(self, X, dtype=np.float64), self.tails))
+        """Store each column's values. `y` is ignored."""
+        self.margins_ = Margins.of(
+            orient_tails(validate_data(self, X, dtype=np.float64), self.tails)
+        )
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
+        """Each value's rank, from 1 to one more than the number of training rows."""
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        return self.margins_.ranks(upward(rows, self.tails))
+        return self.margins_.ranks(orient_tails(rows, self.tails))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
-        return tail_names(self, self.tails, input_features)
+        return name_tails(self, self.tails, input_features)
 
 
-def upward(rows: Floats, tails: str) -> Floats:
+def orient_tails(rows: Floats, tails: str) -> Floats:
     """Columns whose upper tails are the tails asked for."""
     if tails == "both":
         return np.hstack([rows, -rows])
@@ -43,9 +54,9 @@ def upward(rows: Floats, tails: str) -> Floats:
     return rows if tails == "upper" else -rows
 
 
-def tail_names(
+def name_tails(
     fitted: BaseEstimator, tails: str, input_features: ArrayLike | None = None
 ) -> NDArray[np.object_]:
-    """The names of the columns that `upward` gives."""
+    """The names of the columns that `orient_tails` gives."""
     names = OneToOneFeatureMixin.get_feature_names_out(fitted, input_features)
     return np.concatenate(["high " + names, "low " + names]) if tails == "both" else names

@@ -22,14 +22,41 @@ HOLD_OUT = 5
 
 
 class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
-    """Estimates the ratio of two samples' densities by learning to tell them apart.
-
-    `estimator` is any scikit-learn classifier; by default, `FastExtraTreesClassifier`.
-    `calibration` is none, histogram, kde, isotonic, interpolated or sigmoid. With one calibration
-    fold, a fifth of the rows is held out for it; with more, each is held out in turn and the
-    probabilities are averaged. `n_jobs` is joblib's, so its dask backend spreads those fits.
+    """Estimate the ratio of two samples' densities by learning to tell them apart.
 
     Probabilities are those of two equally common classes, whatever the samples' sizes.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator, optional
+        What scores the rows. By default, `FastExtraTreesClassifier`.
+    calibration : str, default="sigmoid"
+        How scores become probabilities: "none", "histogram", "kde", "isotonic", "interpolated" or
+        "sigmoid".
+    calibration_folds : int, default=1
+        With one, a fifth of the rows is held out for the calibrator. With more, each fold is held
+        out in turn and the probabilities are averaged.
+    n_jobs : int, optional
+        joblib's number of jobs for those fits. Its dask backend spreads them over a cluster.
+    random_state : int, numpy.random.RandomState or None, default=None
+        Seeds the folds, and the estimator unless it has a seed of its own.
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The two labels. `log_ratio` puts the first one's density over the second's.
+
+    Examples
+    --------
+    The log ratio of N(0, 1) to N(1, 1) at x is 0.5 - x.
+
+    >>> import numpy as np
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> labels = np.arange(50_000) % 2
+    >>> rows = np.random.default_rng(0).normal(labels)[:, None]
+    >>> ratio = DensityRatioClassifier(LogisticRegression(), calibration_folds=5, random_state=0)
+    >>> ratio.fit(rows, labels).log_ratio([[0], [1]]).round(1)
+    array([ 0.5, -0.5])
     """
 
     def __init__(
@@ -39,7 +66,7 @@ class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
         calibration: str = "sigmoid",
         calibration_folds: int = 1,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.estimator = estimator
         self.calibration = calibration
@@ -48,6 +75,7 @@ class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit on both samples' rows, with `y` saying which sample each is from."""
         if self.calibration not in (methods := ("none", *calibration.METHODS)):
             raise ValueError(f"calibration must be one of {methods}; got {self.calibration!r}.")
         check_scalar(self.calibration_folds, "calibration_folds", Integral, min_val=1)
@@ -71,6 +99,7 @@ class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """The calibrated probability of each class."""
         check_is_fitted(self)
         matrix = validate_data(self, X, reset=False)
         folds = [calibrate(scorer.predict(matrix)) for scorer, calibrate in self.folds_]
@@ -78,6 +107,7 @@ class DensityRatioClassifier(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - probability, probability])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class whose density is the higher at each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 

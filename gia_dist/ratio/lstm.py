@@ -32,7 +32,12 @@ LEARNING_RATE = 0.004
 class LSTMClassifier(ClassifierMixin, BaseEstimator):
     """Two classes of curves, one a row, with NaN after each curve's end. Uses a GPU if it can."""
 
-    def __init__(self, layers: int = 2, units: int = 100, random_state: Any = None) -> None:
+    def __init__(
+        self,
+        layers: int = 2,
+        units: int = 100,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
         self.layers = layers
         self.units = units
         self.random_state = random_state

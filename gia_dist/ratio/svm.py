@@ -2,7 +2,7 @@
 
 import threading
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,7 +16,14 @@ _DUAL_SOLVER = threading.Lock()
 
 
 class LinearSVM(RegressorMixin, BaseEstimator):
-    def __init__(self, C: float = 1.0, loss: str = "squared", random_state: Any = None) -> None:
+    """`loss` is "squared" or "epsilon", and `C` is the penalty on it."""
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        loss: str = "squared",
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
         self.C = C
         self.loss = loss
         self.random_state = random_state

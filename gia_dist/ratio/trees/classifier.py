@@ -17,14 +17,42 @@ from gia_dist.ratio.trees.forest import ForestParameters, grow_forest
 class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
     """Extremely randomised trees, with the parameters of `sklearn.ensemble.ExtraTreesClassifier`.
 
-    Each feature is first reduced to 256 levels by rank, so cuts are uniform in rank and not in
-    value. More than two classes take a forest each, one against the rest.
+    Each feature is first binned to 256 levels, mostly by value and partly by rank. More than two
+    classes take a forest each, one against the rest. The input must be dense and without NaN.
+
+    Parameters
+    ----------
+    n_estimators : int, default=200
+        The number of trees.
+    random_state : int, numpy.random.RandomState or None, default=None
+        Seeds the trees.
+    max_features : {"sqrt", "log2"}, int, float or None, default="sqrt"
+        How many features, or what share of them, a node tries. None tries them all.
+    max_depth : int, optional
+        The deepest level of a tree.
+    min_samples_split : int or float, default=2
+        The fewest rows, or the least share of them, in a node that is split.
+    min_samples_leaf : int or float, default=1
+        The fewest rows, or the least share of them, in a leaf.
+    bootstrap : bool, default=False
+        Grow each tree on a resample of the rows.
+
+    Attributes
+    ----------
+    classes_ : numpy.ndarray
+        The class labels, in the order of `predict_proba`'s columns.
+
+    Examples
+    --------
+    >>> forest = FastExtraTreesClassifier(random_state=0)
+    >>> forest.fit([[0], [1], [10], [11]], ["low", "low", "high", "high"]).predict([[2], [9]])
+    array(['low', 'high'], dtype='<U4')
     """
 
     def __init__(
         self,
         n_estimators: int = 200,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         *,
         max_features: str | float | None = "sqrt",
         max_depth: int | None = None,
@@ -41,6 +69,7 @@ class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
         self.bootstrap = bootstrap
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Grow the trees on the rows of `X`, whose classes are `y`."""
         shape = self._check_parameters()
         matrix, targets = validate_data(self, X, y, dtype=np.float32)
         check_classification_targets(targets)
@@ -55,6 +84,7 @@ class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """Each class's mean share of the leaves that a row reaches."""
         check_is_fitted(self)
         codes = apply_bins(validate_data(self, X, dtype=np.float32, reset=False), self.edges_)
         shares = np.column_stack([forest.predict(codes) for forest in self.forests_])
@@ -64,6 +94,7 @@ class FastExtraTreesClassifier(ClassifierMixin, BaseEstimator):
         return shares / shares.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The likeliest class of each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 

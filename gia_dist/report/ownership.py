@@ -4,8 +4,8 @@ import re
 
 from gia_dist.errors import GiaError
 from gia_dist.report.folder import Folder
+from gia_dist.runs.sources.folders import OUTPUT_MARKER
 
-MARKER = ".gia-output"
 MARKER_TEXT = "gia writes its results here, so it does not search this folder for runs.\n"
 
 # How each of our files begins, in every release. The marker cannot vouch for a file: the user may
@@ -44,8 +44,8 @@ def require_replaceable(folder: Folder, name: str) -> None:
 
 def mark_as_output(folder: Folder) -> None:
     """Readers skip a marked folder, so one that also holds runs must never be marked."""
-    if folder.size(MARKER) is None and not _may_hold_runs(folder, ""):
-        folder.put(MARKER, MARKER_TEXT)
+    if folder.size(OUTPUT_MARKER) is None and not _may_hold_runs(folder, ""):
+        folder.put(OUTPUT_MARKER, MARKER_TEXT)
 
 
 def _may_hold_runs(folder: Folder, path: str) -> bool:
@@ -53,7 +53,7 @@ def _may_hold_runs(folder: Folder, path: str) -> bool:
         entries = folder.list(path)
     except GiaError:
         return True
-    return MARKER not in entries and any(
+    return OUTPUT_MARKER not in entries and any(
         _may_hold_runs(folder, f"{path}{name}/") if is_folder else not is_ours(folder, path + name)
         for name, is_folder in entries.items()
         if not NO_RUN.fullmatch(name)

@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 
 from distributed import Client
 
@@ -35,31 +37,50 @@ def verify_all(
     client: Client | None,
     processes: bool,
 ) -> dict[str, GameOutcome]:
-    with (
-        connect(settings, client, processes=len(games) if processes else 0) as engine,
-        engine.stage(STAGE),
-    ):
-        return Dispatcher(engine, store, games).run()
+    outcomes: dict[str, GameOutcome] = {}
+
+    @contextmanager
+    def dispatch(most_processes: int) -> Iterator[Dispatcher]:
+        with (
+            connect(settings, client, processes=most_processes if processes else 0) as engine,
+            engine.stage(STAGE),
+        ):
+            yield Dispatcher(engine, store, games, outcomes)
+
+    with dispatch(len(games)) as dispatcher:
+        accused = dispatcher.verify_side_by_side()
+    # Dask blames every task that a dying worker held, so each accused game gets a turn alone. Where
+    # the workers are our own, a single one then has all the memory, as in `gia verify`.
+    if accused:
+        with dispatch(1) as dispatcher:
+            for game in accused:
+                dispatcher.verify_alone(game)
+    return outcomes
 
 
 class Dispatcher:
-    def __init__(self, engine: ClusterEngine, store: ResultStore, games: list[GamePlan]) -> None:
+    """Adds each game's outcome to `outcomes` as it is known."""
+
+    def __init__(
+        self,
+        engine: ClusterEngine,
+        store: ResultStore,
+        games: list[GamePlan],
+        outcomes: dict[str, GameOutcome],
+    ) -> None:
         self._engine = engine
         self._store = store
         self._games = games
-        self._outcomes: dict[str, GameOutcome] = {}
+        self._outcomes = outcomes
 
-    def run(self) -> dict[str, GameOutcome]:
-        # Dask blames every task that a dying worker held, so each accused game gets a turn alone.
-        for game in self._verify_side_by_side():
-            try:
-                outcome = self._verify(game, whole=False, share=1)
-            except KilledWorkerError as error:
-                outcome = self._fail(game, error)
-            self._note(game, outcome)
-        return self._outcomes
+    def verify_alone(self, game: GamePlan) -> None:
+        try:
+            outcome = self._verify(game, whole=False, share=1)
+        except KilledWorkerError as error:
+            outcome = self._fail(game, error)
+        self._note(game, outcome)
 
-    def _verify_side_by_side(self) -> list[GamePlan]:
+    def verify_side_by_side(self) -> list[GamePlan]:
         """Verify the games, largest first, and return those whose workers kept dying."""
         waiting = sorted(self._games, key=lambda game: game.size)
         flying: dict[Future, GamePlan] = {}

@@ -12,8 +12,9 @@ from typing import Any
 from gia_dist.errors import GiaError, InputError
 from gia_dist.jobs.catalogue.manifest import GameEntry, Manifest
 from gia_dist.report.folder import Folder
-from gia_dist.report.ownership import MARKER, NO_RUN, is_ours
+from gia_dist.report.ownership import NO_RUN, is_ours
 from gia_dist.runs.sources import redact
+from gia_dist.runs.sources.folders import OUTPUT_MARKER
 from gia_dist.settings import VERIFY, Settings
 
 # What a game's name leaves out: a format, then a compression.
@@ -72,7 +73,7 @@ def _is_output(folder: Folder, path: str) -> bool:
         entries = folder.list(path)
     except GiaError:
         return False  # It is a game, and its error will say why it cannot be read.
-    return MARKER in entries or (
+    return OUTPUT_MARKER in entries or (
         bool(entries)
         and all(entries.values())
         and all(_is_output(folder, f"{path}{name}/") for name in entries)

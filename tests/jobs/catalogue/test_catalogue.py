@@ -9,7 +9,8 @@ import s3fs
 from moto.server import ThreadedMotoServer
 
 import gia_dist
-from gia_dist import cli
+from gia_dist import cli, engine
+from gia_dist.engine.monitor import KilledWorkerError
 from gia_dist.errors import GiaError, InputError
 from gia_dist.jobs.catalogue import dispatch
 from tests.processes import environment
@@ -145,6 +146,24 @@ def test_the_games_in_flight_are_bounded_and_fill_the_bound(run, manifest, monke
     monkeypatch.setattr(dispatch.Dispatcher, "_verify", verify)
     result = run(manifest(**{f"game{index}": "same" for index in range(5 * bound)}))
     assert (max(most), len(result.games)) == (bound, 5 * bound)
+
+
+def test_a_game_whose_workers_died_gets_all_the_memory(manifest, monkeypatch, client):
+    asked, verify = [], dispatch.Dispatcher._verify
+
+    def connect(settings, _, processes):
+        asked.append(processes)
+        return engine.connect(settings, client)
+
+    def verify_if_roomy(self, game, whole, share):
+        if game.entry.name == "large" and (asked[-1], share) != (1, 1):
+            raise KilledWorkerError("Out of memory.")
+        return verify(self, game, whole, share)
+
+    monkeypatch.setattr(dispatch, "connect", connect)
+    monkeypatch.setattr(dispatch.Dispatcher, "_verify", verify_if_roomy)
+    result = gia_dist.catalogue(manifest(large="bugged", small="same"), processes=True)
+    assert (asked, verdicts(result)) == ([2, 1], {"large": "changed", "small": "unchanged"})
 
 
 def test_two_folders_on_s3_resume_and_see_another_client_s_change(run, s3, simulated):

@@ -84,7 +84,7 @@ def command(*arguments):
 
 
 @pytest.mark.parametrize(
-    "task", ["_load", "_features", "_train_and_score"], ids=["reading", "features", "folds"]
+    "task", ["_load", "_extract_features", "_train_and_score"], ids=["reading", "features", "folds"]
 )
 def test_a_killed_worker_changes_nothing(cluster, simulated, client, task):
     runs = simulated / "baseline.parquet", simulated / "bugged.parquet"

@@ -16,6 +16,7 @@ from gia_dist.arrays import Floats, Integers
 from gia_dist.features import feature_matrix
 from gia_dist.features.preprocessing import preprocess
 from gia_dist.features.series import BalanceSeries, count_series, make_series, pad_curves
+from gia_dist.jobs.precompile import wait_for_kernels
 from gia_dist.ratio.folds import FEWEST_SERIES, POSITIVE, TUNING_FOLDS, FoldAssignment, count_folds
 from gia_dist.runs.block import Block
 from gia_dist.settings import Settings
@@ -53,6 +54,7 @@ def featurize(
     if assignment is None or not assignment.has_enough(POSITIVE):
         return None
 
+    wait_for_kernels()
     size = BLOCK_SERIES[settings.features]
     extract: Callable[[AssignedSeries, Any], Any]
     names: list[str] = []

@@ -24,19 +24,21 @@ class SeriesBatch:
         self._runs = list(pairwise(starts.tolist()))
         self._bounds = list(pairwise(self.offsets[starts].tolist()))
 
-        self.means = self.sums(values) / lengths
+        self.means = self.sum_each(values) / lengths
         self.centred = values - np.repeat(self.means, lengths)
-        self.variances = self.sums(self.centred**2) / lengths
+        self.variances = self.sum_each(self.centred**2) / lengths
         self.ordered = values.copy()
-        for _, matrix in self.matrices(self.ordered):
+        for _, matrix in self.split_matrices(self.ordered):
             matrix.sort()
         # The logarithm of every count that a series can give; 0 stands in for that of 0.
         self.logs = np.log(np.maximum(np.arange(self.longest + 1), 1))
 
-    def matrices(self, points: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    def split_matrices(self, points: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """Each run of equally long series: which they are, and a view with one a row."""
         for (first, last), (start, end) in zip(self._runs, self._bounds, strict=True):
             yield slice(first, last), points[start:end].reshape(last - first, -1)
 
-    def sums(self, points: np.ndarray) -> np.ndarray:
-        return np.concatenate([np.add.reduce(matrix, 1) for _, matrix in self.matrices(points)])
+    def sum_each(self, points: np.ndarray) -> np.ndarray:
+        return np.concatenate(
+            [np.add.reduce(matrix, 1) for _, matrix in self.split_matrices(points)]
+        )

@@ -18,12 +18,12 @@ BENFORD = np.log10(1 + 1 / np.arange(1, 10))
 
 
 def compute(batch: SeriesBatch, table: np.ndarray) -> None:
-    _levels(batch.values, np.abs(batch.centred), batch.offsets, table)
-    _streaks(batch.centred, batch.offsets, table)
-    _peaks(batch.values, batch.offsets, np.empty(batch.longest, np.int64), table)
+    _count_levels(batch.values, np.abs(batch.centred), batch.offsets, table)
+    _measure_streaks(batch.centred, batch.offsets, table)
+    _count_peaks(batch.values, batch.offsets, np.empty(batch.longest, np.int64), table)
 
     digits = np.zeros((len(table), len(BENFORD)))
-    _count_leading_digits(batch.ordered, batch.offsets, _digit_edges(), digits)
+    _count_leading_digits(batch.ordered, batch.offsets, _list_digit_edges(), digits)
     digits -= digits.mean(axis=1, keepdims=True)
     law = BENFORD - BENFORD.mean()
     spreads = np.sqrt((digits**2).sum(axis=1) * (law @ law))
@@ -31,7 +31,7 @@ def compute(batch: SeriesBatch, table: np.ndarray) -> None:
 
 
 @cache
-def _digit_edges() -> np.ndarray:
+def _list_digit_edges() -> np.ndarray:
     """Where the first decimal digit changes. Parsed, so that 0.3 starts with a 3 as it prints."""
     return np.array([float(f"{d}e{power}") for power in range(-323, 309) for d in range(1, 10)])
 
@@ -46,7 +46,7 @@ def _count_between(x: np.ndarray, low: float, high: float) -> int:
 
 
 @exact
-def _levels(
+def _count_levels(
     values: np.ndarray, distances: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> None:
     for i in range(len(table)):
@@ -73,7 +73,7 @@ def _levels(
 
 
 @exact
-def _streaks(centred: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
+def _measure_streaks(centred: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(table)):
         x, row = centred[offsets[i] : offsets[i + 1]], table[i]
         above = below = streak_above = streak_below = longest_above = longest_below = 0
@@ -91,7 +91,9 @@ def _streaks(centred: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> Non
 
 
 @exact
-def _peaks(values: np.ndarray, offsets: np.ndarray, places: np.ndarray, table: np.ndarray) -> None:
+def _count_peaks(
+    values: np.ndarray, offsets: np.ndarray, places: np.ndarray, table: np.ndarray
+) -> None:
     for i in range(len(table)):
         x, peaks = values[offsets[i] : offsets[i + 1]], table[i].number_peaks
         found = 0

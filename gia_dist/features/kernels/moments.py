@@ -19,14 +19,14 @@ def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     table["variance_larger_than_standard_deviation"] = batch.variances > deviations
     table["variation_coefficient"] = deviations / np.where(batch.means == 0, np.nan, batch.means)
     table["sum_values"] = np.add.reduceat(batch.values, batch.offsets[:-1])
-    _shape(batch.centred, batch.ordered, batch.offsets, table)
-    _changes(batch.values, batch.offsets, table)
-    _third_order(batch.values, batch.offsets, table)
-    _energy(batch.values, batch.offsets, batch.sums(np.abs(batch.values)), table)
+    _measure_shape(batch.centred, batch.ordered, batch.offsets, table)
+    _sum_changes(batch.values, batch.offsets, table)
+    _sum_third_order(batch.values, batch.offsets, table)
+    _measure_energy(batch.values, batch.offsets, batch.sum_each(np.abs(batch.values)), table)
 
 
 @summing
-def _shape(
+def _measure_shape(
     centred: np.ndarray, ordered: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> None:
     """Skewness and excess kurtosis, with the small-sample corrections G1 and G2."""
@@ -48,7 +48,7 @@ def _shape(
 
 
 @summing
-def _changes(values: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
+def _sum_changes(values: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(table)):
         x, row = values[offsets[i] : offsets[i + 1]], table[i]
         steps = len(x) - 1
@@ -68,7 +68,7 @@ def _changes(values: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None
 
 
 @summing
-def _third_order(values: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
+def _sum_third_order(values: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(table)):
         x, row = values[offsets[i] : offsets[i + 1]], table[i]
         for slot in range(len(row.c3)):
@@ -82,7 +82,9 @@ def _third_order(values: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> 
 
 
 @exact
-def _energy(values: np.ndarray, offsets: np.ndarray, masses: np.ndarray, table: np.ndarray) -> None:
+def _measure_energy(
+    values: np.ndarray, offsets: np.ndarray, masses: np.ndarray, table: np.ndarray
+) -> None:
     """How the squares, and the absolute values, are spread along the series."""
     for i in range(len(table)):
         x, row = values[offsets[i] : offsets[i + 1]], table[i]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gia_dist.array_kernels import exact, exact_inner, summing_inner
+from gia_dist.array_kernels import exact, exact_inner, inlined, summing_inner
 from gia_dist.features import names
 from gia_dist.features.kernels.batch import SeriesBatch
 from gia_dist.features.names import DRIFT_BINS, LARGEST_VALUES
@@ -13,12 +13,14 @@ RANGE_SHARES = names.RANGE_SHARE_STEP * np.arange(20)
 
 
 def compute(batch: SeriesBatch, table: np.ndarray) -> None:
-    _extremes(batch.values, batch.ordered, batch.offsets, table)
-    _repeats(batch.ordered, batch.offsets, table)
-    _quantiles(batch.values, batch.ordered, batch.offsets, np.empty(len(CORRIDOR_EDGES)), table)
+    _locate_extremes(batch.values, batch.ordered, batch.offsets, table)
+    _count_repeats(batch.ordered, batch.offsets, table)
+    _measure_quantiles(
+        batch.values, batch.ordered, batch.offsets, np.empty(len(CORRIDOR_EDGES)), table
+    )
 
 
-def drift_points(batch: SeriesBatch) -> np.ndarray:
+def bin_drift(batch: SeriesBatch) -> np.ndarray:
     """For each series and quantile bin: the count, sum and summed next change of its points.
 
     All are zero where two edges of the bins tie.
@@ -34,7 +36,7 @@ def drift_points(batch: SeriesBatch) -> np.ndarray:
 
 
 @exact_inner
-def _quantile(ordered: np.ndarray, level: float) -> float:
+def _interpolate_quantile(ordered: np.ndarray, level: float) -> float:
     position = (len(ordered) - 1) * level
     below = int(position)
     low, high = ordered[below], ordered[min(below + 1, len(ordered) - 1)]
@@ -44,7 +46,7 @@ def _quantile(ordered: np.ndarray, level: float) -> float:
 
 
 @exact
-def _extremes(
+def _locate_extremes(
     values: np.ndarray, ordered: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> None:
     for i in range(len(table)):
@@ -77,7 +79,7 @@ def _extremes(
 
 
 @exact
-def _repeats(ordered: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
+def _count_repeats(ordered: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(table)):
         rising, row = ordered[offsets[i] : offsets[i + 1]], table[i]
         n = len(rising)
@@ -101,17 +103,17 @@ def _repeats(ordered: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> Non
         row.sum_of_reoccurring_data_points = repeats_sum + recurring_sum
 
 
-@exact_inner
-def _inside(start: float, end: float, low: float, high: float) -> float:
+@inlined
+def _is_inside(start: float, end: float, low: float, high: float) -> float:
     return 1.0 if (start >= low) & (start <= high) & (end >= low) & (end <= high) else 0.0
 
 
 @summing_inner
-def _corridor(x: np.ndarray, low: float, high: float, found: np.ndarray) -> None:
+def _measure_corridor(x: np.ndarray, low: float, high: float, found: np.ndarray) -> None:
     """Mean and variance of the changes, then of their sizes, that stay between the bounds."""
     count = total = sizes = 0.0
     for t in range(len(x) - 1):
-        inside = _inside(x[t], x[t + 1], low, high)
+        inside = _is_inside(x[t], x[t + 1], low, high)
         change = inside * (x[t + 1] - x[t])
         count += inside
         total += change
@@ -120,7 +122,7 @@ def _corridor(x: np.ndarray, low: float, high: float, found: np.ndarray) -> None
     mean, mean_size = total / count, sizes / count
     spread = 0.0
     for t in range(len(x) - 1):
-        inside = _inside(x[t], x[t + 1], low, high)
+        inside = _is_inside(x[t], x[t + 1], low, high)
         excess = inside * (abs(x[t + 1] - x[t]) - mean_size)
         spread += excess * excess
     found[0], found[2], found[3] = mean, mean_size, spread / count
@@ -128,7 +130,7 @@ def _corridor(x: np.ndarray, low: float, high: float, found: np.ndarray) -> None
 
 
 @exact
-def _quantiles(
+def _measure_quantiles(
     values: np.ndarray,
     ordered: np.ndarray,
     offsets: np.ndarray,
@@ -140,7 +142,7 @@ def _quantiles(
         rising = ordered[offsets[i] : offsets[i + 1]]
         row.median = (rising[(len(x) - 1) // 2] + rising[len(x) // 2]) / 2
         for slot in range(len(DECILES)):
-            row.quantile[slot] = _quantile(rising, DECILES[slot])
+            row.quantile[slot] = _interpolate_quantile(rising, DECILES[slot])
 
         extent, lean = row.maximum - row.minimum, abs(row["mean"] - row.median)
         for slot in range(len(row.symmetry_looking)):
@@ -150,11 +152,11 @@ def _quantiles(
             row.large_standard_deviation[slot] = row.standard_deviation > limit
 
         for edge in range(len(edges)):
-            edges[edge] = _quantile(rising, CORRIDOR_EDGES[edge])
+            edges[edge] = _interpolate_quantile(rising, CORRIDOR_EDGES[edge])
         slot = 0
         for low in range(len(edges)):
             for high in range(low + 1, len(edges)):
-                _corridor(x, edges[low], edges[high], row.change_quantiles[slot:])
+                _measure_corridor(x, edges[low], edges[high], row.change_quantiles[slot:])
                 slot += 4
 
 
@@ -178,7 +180,7 @@ def _bin_changes(
             scratch[t] = rising[t] if rising[t] < x[steps] else rising[t + 1]
         distinct = True
         for edge in range(len(edges)):
-            edges[edge] = _quantile(scratch[:steps], levels[edge])
+            edges[edge] = _interpolate_quantile(scratch[:steps], levels[edge])
             if edge and edges[edge] == edges[edge - 1]:
                 distinct = False
                 break

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
-from gia_dist.array_kernels import exact, exact_inner
+from gia_dist.array_kernels import exact, inlined
 from gia_dist.features import names
 from gia_dist.features.kernels.batch import SeriesBatch
 
@@ -27,7 +27,7 @@ Index = np.uint32
 
 def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     size = batch.longest + 2
-    _entropies(
+    _measure_entropies(
         batch.values,
         batch.ordered,
         batch.offsets,
@@ -46,7 +46,7 @@ def _count_bits(typing_context: Any, word: Any) -> tuple[Any, Any]:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
-@exact_inner
+@inlined
 def _rank(x: np.ndarray, rising: np.ndarray, levels: np.ndarray, ranks: np.ndarray) -> int:
     """List the distinct values, and each point's place among them; returns how many there are."""
     count = 0
@@ -67,7 +67,7 @@ def _rank(x: np.ndarray, rising: np.ndarray, levels: np.ndarray, ranks: np.ndarr
     return count
 
 
-@exact_inner
+@inlined
 def _find_neighbours(levels: np.ndarray, count: int, deviation: float, spans: np.ndarray) -> None:
     """For each tolerance and distinct value, the range of those within the tolerance of it."""
     # Each merge waits on its last comparison, so all the tolerances take a step in turn.
@@ -82,7 +82,7 @@ def _find_neighbours(levels: np.ndarray, count: int, deviation: float, spans: np
             spans[slot, count + 1, 0] += levels[high] - levels[low] <= TOLERANCES[slot] * deviation
 
 
-@exact_inner
+@inlined
 def _count_matches(
     ranks: np.ndarray, count: int, spans: np.ndarray, words: np.ndarray, matches: np.ndarray
 ) -> None:
@@ -111,7 +111,7 @@ def _count_matches(
 
 
 @exact
-def _entropies(
+def _measure_entropies(
     values: np.ndarray,
     ordered: np.ndarray,
     offsets: np.ndarray,

@@ -9,9 +9,9 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from gia_dist.array_kernels import Count, exact, summing, summing_inner
+from gia_dist.array_kernels import Count, summing, summing_inner
 from gia_dist.features.kernels.batch import SeriesBatch
-from gia_dist.features.kernels.quantiles import drift_points
+from gia_dist.features.kernels.quantiles import bin_drift
 from gia_dist.features.names import AR_ORDER, DRIFT_BINS
 
 # With less than this share of its squares left, a row is a combination of the rows before it.
@@ -25,15 +25,15 @@ def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     max_lags = np.minimum(np.ceil(12 * (lengths / 100) ** 0.25).astype(np.int64), lengths // 2 - 2)
     size = max(int(max_lags.max()), AR_ORDER) + 3
     problem, factor = np.empty((size, max(batch.longest, DRIFT_BINS))), np.empty((size, size))
-    _autoregression(batch.values, batch.offsets, problem, factor, table)
-    _dickey_fuller(batch.values, batch.offsets, max_lags, problem, factor, table)
-    _friedrich(drift_points(batch), problem, factor, np.empty(CUBIC_TERMS), table)
-    _fixed_points(table)
+    _fit_autoregression(batch.values, batch.offsets, problem, factor, table)
+    _test_unit_root(batch.values, batch.offsets, max_lags, problem, factor, table)
+    _fit_drift(bin_drift(batch), problem, factor, np.empty(CUBIC_TERMS), table)
+    table["max_langevin_fixed_point"][:, 0] = _find_fixed_points(table["friedrich_coefficients"])
     test = table["augmented_dickey_fuller"]
-    test[:, 1] = _unit_root_p_values(test[:, 0])
+    test[:, 1] = _approximate_p_values(test[:, 0])
 
 
-def _unit_root_p_values(statistic: np.ndarray) -> np.ndarray:
+def _approximate_p_values(statistic: np.ndarray) -> np.ndarray:
     """MacKinnon's (1994) approximation, for one series and a constant."""
     left = np.polyval([0.038269, 1.4412, 2.1659], statistic)
     right = np.polyval([-0.010368, -0.12745, 0.93202, 1.7339], statistic)
@@ -93,7 +93,7 @@ def _solve(problem: np.ndarray, terms: Count, points: Count, factor: np.ndarray)
 
 
 @summing
-def _autoregression(
+def _fit_autoregression(
     values: np.ndarray,
     offsets: np.ndarray,
     problem: np.ndarray,
@@ -138,7 +138,7 @@ def _regress_changes(
 
 
 @summing
-def _dickey_fuller(
+def _test_unit_root(
     values: np.ndarray,
     offsets: np.ndarray,
     max_lags: np.ndarray,
@@ -176,7 +176,7 @@ def _dickey_fuller(
 
 
 @summing
-def _friedrich(
+def _fit_drift(
     bins: np.ndarray, problem: np.ndarray, factor: np.ndarray, norms: np.ndarray, table: np.ndarray
 ) -> None:
     """A cubic through the bins' mean changes, against their mean levels; highest power first."""
@@ -207,29 +207,23 @@ def _friedrich(
             table[i].friedrich_coefficients[term] = coefficients[term] * norms[term]
 
 
-@exact
-def _fixed_points(table: np.ndarray) -> None:
-    """The largest real part among the roots of Friedrich's cubic."""
-    for i in range(len(table)):
-        cubic = table[i].friedrich_coefficients
-        a, b, c = cubic[1] / cubic[0], cubic[2] / cubic[0], cubic[3] / cubic[0]
-        if not math.isfinite(a + b + c):
-            continue
-        # The closed form gives one real root; Newton's steps restore the digits that it loses.
-        q, r = (a * a - 3 * b) / 9, (2 * a * a * a - 9 * a * b + 27 * c) / 54
-        if r * r < q * q * q:
-            angle = math.acos(abs(r) / math.sqrt(q * q * q))
-            root = -math.copysign(2 * math.sqrt(q) * math.cos(angle / 3), r) - a / 3
-        else:
-            part = -math.copysign((abs(r) + math.sqrt(r * r - q * q * q)) ** (1 / 3), r)
-            root = part + (q / part if part else 0.0) - a / 3
-        for _ in range(2):
-            slope = (3 * root + 2 * a) * root + b
-            root -= (((root + a) * root + b) * root + c) / slope if slope else 0.0
+def _find_fixed_points(cubics: np.ndarray) -> np.ndarray:
+    """The largest real part among the roots of each of Friedrich's cubics."""
+    a, b, c = cubics[:, 1:].T / cubics[:, 0]
+    # The closed form gives one real root; Newton's steps restore the digits that it loses.
+    q, r = (a * a - 3 * b) / 9, (2 * a * a * a - 9 * a * b + 27 * c) / 54
+    cube = q * q * q
+    of_three = 2 * np.sqrt(q) * np.cos(np.arccos(np.abs(r) / np.sqrt(cube)) / 3)
+    part = np.cbrt(np.abs(r) + np.sqrt(r * r - cube))
+    of_one = part + np.where(part == 0, 0, q / part)
+    root = -np.copysign(1, r) * np.where(r * r < cube, of_three, of_one) - a / 3
+    for _ in range(2):
+        slope = (3 * root + 2 * a) * root + b
+        root -= np.where(slope == 0, 0, (((root + a) * root + b) * root + c) / slope)
 
-        # The other two, from their product and sum, each taken where it does not cancel.
-        product = -c / root if root else b
-        middle = ((b - product) / root if root * root > abs(product) else -a - root) / 2
-        spread = math.sqrt(max(middle * middle - product, 0.0))
-        larger = product / (middle - spread) if middle < 0 < spread else middle + spread
-        table[i].max_langevin_fixed_point[0] = max(root, larger)
+    # The other two, from their product and sum, each taken where it does not cancel.
+    product = np.where(root == 0, b, -c / root)
+    middle = np.where(root * root > np.abs(product), (b - product) / root, -a - root) / 2
+    spread = np.sqrt(np.maximum(middle * middle - product, 0))
+    larger = np.where((middle < 0) & (spread > 0), product / (middle - spread), middle + spread)
+    return np.where(np.isfinite(a + b + c), np.fmax(root, larger), np.nan)

@@ -9,7 +9,7 @@ from gia_dist.array_kernels import exact, summing
 from gia_dist.arrays import offsets_of
 from gia_dist.features import names
 from gia_dist.features.kernels.batch import SeriesBatch
-from gia_dist.features.kernels.symbols import binned_entropies
+from gia_dist.features.kernels.symbols import compute_binned_entropies
 
 SEGMENT = 256
 WELCH_FREQUENCIES = np.array(names.WELCH_FREQUENCIES)
@@ -22,22 +22,28 @@ def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     spectra = np.empty(offsets[-1], np.complex128)
     power_offsets = offsets_of(np.minimum(batch.lengths, SEGMENT) // 2 + 1)
     power = np.zeros(power_offsets[-1])
-    for rows, matrix in batch.matrices(batch.values):
+    for rows, matrix in batch.split_matrices(batch.values):
         count, length = matrix.shape
         found = spectra[offsets[rows.start] : offsets[rows.stop]].reshape(count, -1)
         np.fft.rfft(matrix, out=found)
         if length > SEGMENT:
             found = np.fft.rfft(sliding_window_view(matrix, SEGMENT, axis=1)[:, :: SEGMENT // 2])
         segments = np.ascontiguousarray(found).reshape(count, -1, found.shape[-1])
-        _welch(segments, min(length, SEGMENT), power[power_offsets[rows.start] :], table[rows])
-    _coefficients(spectra, offsets, table)
+        _add_welch_power(
+            segments, min(length, SEGMENT), power[power_offsets[rows.start] :], table[rows]
+        )
+    _record_coefficients(spectra, offsets, table)
 
     power /= np.repeat(np.maximum.reduceat(power, power_offsets[:-1]), np.diff(power_offsets))
-    table["fourier_entropy"] = binned_entropies(power, power_offsets, names.BIN_COUNTS, batch.logs)
+    table["fourier_entropy"] = compute_binned_entropies(
+        power, power_offsets, names.BIN_COUNTS, batch.logs
+    )
 
 
 @exact
-def _welch(segments: np.ndarray, length: int, power: np.ndarray, table: np.ndarray) -> None:
+def _add_welch_power(
+    segments: np.ndarray, length: int, power: np.ndarray, table: np.ndarray
+) -> None:
     """Add up each series' one-sided power, from the transforms of its segments of that length.
 
     Removing the mean clears the first coefficient, and Hann's window mixes each with its two
@@ -68,7 +74,7 @@ def _welch(segments: np.ndarray, length: int, power: np.ndarray, table: np.ndarr
 
 
 @summing
-def _coefficients(spectra: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
+def _record_coefficients(spectra: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(table)):
         spectrum = spectra[offsets[i] : offsets[i + 1]]
         found, shape = table[i].fft_coefficient, table[i].fft_aggregated

@@ -17,22 +17,22 @@ Symbol = np.uint32
 
 def compute(batch: SeriesBatch, table: np.ndarray) -> None:
     values, offsets, logs = batch.values, batch.offsets, batch.logs
-    table["binned_entropy"] = binned_entropies(values, offsets, (names.VALUE_BINS,), logs)
+    table["binned_entropy"] = compute_binned_entropies(values, offsets, (names.VALUE_BINS,), logs)
     scratch = np.empty((2, batch.longest), Symbol)
     tree = np.zeros((batch.longest + 1) * BIN_COUNTS.max(), Symbol)
-    _lempel_ziv(values, offsets, scratch, tree, table)
+    _count_phrases(values, offsets, scratch, tree, table)
     counts = np.zeros(math.factorial(LONGEST_PATTERN), Symbol)
-    _permutation_entropies(values, offsets, logs, scratch, counts, table)
+    _measure_orderings(values, offsets, logs, scratch, counts, table)
 
 
-def binned_entropies(
+def compute_binned_entropies(
     values: np.ndarray, offsets: np.ndarray, bin_counts: tuple[int, ...], logs: np.ndarray
 ) -> np.ndarray:
     """The entropy of each series' histogram, for each number of bins; NaN where it holds NaN."""
     found = np.full((len(offsets) - 1, len(bin_counts)), np.nan)
     lows, highs = (bound.reduceat(values, offsets[:-1]) for bound in (np.minimum, np.maximum))
     scratch = np.empty(len(logs), Symbol), np.zeros(max(bin_counts), Symbol)
-    _binned_entropies(values, offsets, lows, highs, np.array(bin_counts), logs, *scratch, found)
+    _measure_histograms(values, offsets, lows, highs, np.array(bin_counts), logs, *scratch, found)
     return found
 
 
@@ -54,7 +54,7 @@ def _bin(
 
 
 @exact_inner
-def _entropy(symbols: np.ndarray, counts: np.ndarray, logs: np.ndarray) -> float:
+def _measure_entropy(symbols: np.ndarray, counts: np.ndarray, logs: np.ndarray) -> float:
     """`counts` starts and ends as zeros."""
     n = len(symbols)
     for t in range(n):
@@ -69,7 +69,7 @@ def _entropy(symbols: np.ndarray, counts: np.ndarray, logs: np.ndarray) -> float
 
 
 @exact
-def _binned_entropies(
+def _measure_histograms(
     values: np.ndarray,
     offsets: np.ndarray,
     lows: np.ndarray,
@@ -85,11 +85,11 @@ def _binned_entropies(
         if lows[i] <= highs[i]:
             for slot in range(len(bin_counts)):
                 _bin(x, lows[i], highs[i], bin_counts[slot], np.bool_(True), symbols)
-                found[i, slot] = _entropy(symbols[: len(x)], counts, logs)
+                found[i, slot] = _measure_entropy(symbols[: len(x)], counts, logs)
 
 
 @exact
-def _lempel_ziv(
+def _count_phrases(
     values: np.ndarray,
     offsets: np.ndarray,
     scratch: np.ndarray,
@@ -116,7 +116,7 @@ def _lempel_ziv(
 
 
 @exact
-def _permutation_entropies(
+def _measure_orderings(
     values: np.ndarray,
     offsets: np.ndarray,
     logs: np.ndarray,
@@ -137,5 +137,5 @@ def _permutation_entropies(
                 smaller[t] += ends[t] < x[t]
                 codes[t] = codes[t + 1] * size + smaller[t]
             if size >= SHORTEST_PATTERN:
-                entropy = _entropy(codes[: len(ends)], counts, logs)
+                entropy = _measure_entropy(codes[: len(ends)], counts, logs)
                 table[i].permutation_entropy[size - SHORTEST_PATTERN] = entropy

@@ -14,7 +14,7 @@ AGGREGATES = 4
 
 
 def compute(batch: SeriesBatch, table: np.ndarray) -> None:
-    _trends(batch.values, batch.offsets, np.empty((AGGREGATES, batch.longest)), table)
+    _fit_trends(batch.values, batch.offsets, np.empty((AGGREGATES, batch.longest)), table)
     r, freedom = table["linear_trend"][:, 1], batch.lengths - 2.0
     p_values = 2 * stdtr(freedom, -np.abs(r) * np.sqrt(freedom / ((1 - r) * (1 + r))))
     # Two points fit any line: SciPy gives 1 where they are level, and 0 otherwise.
@@ -68,7 +68,7 @@ def _aggregate(x: np.ndarray, size: int, aggregates: np.ndarray) -> int:
 
 
 @exact
-def _trends(
+def _fit_trends(
     values: np.ndarray, offsets: np.ndarray, aggregates: np.ndarray, table: np.ndarray
 ) -> None:
     for i in range(len(table)):

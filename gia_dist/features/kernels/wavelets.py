@@ -21,14 +21,14 @@ WIDEST, SECOND_WIDEST = 1 << (PEAK_WIDTHS - 1), 1 << (PEAK_WIDTHS - 2)
 
 
 def compute(batch: SeriesBatch, table: np.ndarray) -> None:
-    _coefficients(batch.values, batch.offsets, _linear_map(), table)
+    _apply_wavelets(batch.values, batch.offsets, _build_linear_map(), table)
     size = batch.longest + 2 * MARGIN
     scratch = np.zeros(size), np.empty((PEAK_WIDTHS, size)), np.empty((2, size), np.int64)
-    _peaks(batch.values, batch.offsets, _hats(), *scratch, table)
+    _count_ridges(batch.values, batch.offsets, _build_hats(), *scratch, table)
 
 
 @cache
-def _linear_map() -> np.ndarray:
+def _build_linear_map() -> np.ndarray:
     """Each listed coefficient's weights on the first points of a series."""
     # PyWavelets' hat ends 8 widths from its centre, and its transform is a convolution.
     reach = 8 * max(WAVELET_WIDTHS) + WAVELET_POSITIONS + 2
@@ -40,7 +40,7 @@ def _linear_map() -> np.ndarray:
 
 
 @cache
-def _hats() -> np.ndarray:
+def _build_hats() -> np.ndarray:
     """Ricker's wavelet of each width, at every half step from its centre."""
     widths = np.arange(1, PEAK_WIDTHS + 1)[:, None]
     squares = (np.arange(MARGIN) / 2 / widths) ** 2
@@ -48,7 +48,7 @@ def _hats() -> np.ndarray:
 
 
 @summing
-def _coefficients(
+def _apply_wavelets(
     values: np.ndarray, offsets: np.ndarray, weights: np.ndarray, table: np.ndarray
 ) -> None:
     for i in range(len(table)):
@@ -94,7 +94,7 @@ def _bend_ridges(marks: np.ndarray, original: np.ndarray) -> None:
 
 
 @summing_inner
-def _quantile_near(window: np.ndarray, cut: float) -> float:
+def _find_quantile_near(window: np.ndarray, cut: float) -> float:
     """The noise quantile if it is next to `cut`; otherwise infinity, on the side where it lies."""
     position = NOISE_QUANTILE * (len(window) - 1)
     rank = int(position)
@@ -119,13 +119,13 @@ def _stands_out(finest: np.ndarray, t: int, height: float) -> bool:
     window = finest[max(t - size // 2, 0) : t + (size + 1) // 2]
     height = abs(height)
     return (
-        _quantile_near(window, np.nextafter(-height, -math.inf)) >= -height
-        and _quantile_near(window, height) <= height
+        _find_quantile_near(window, np.nextafter(-height, -math.inf)) >= -height
+        and _find_quantile_near(window, height) <= height
     )
 
 
 @exact
-def _peaks(
+def _count_ridges(
     values: np.ndarray,
     offsets: np.ndarray,
     hats: np.ndarray,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.array_kernels import Count, exact, inlined
+from gia_dist.array_kernels import Count, exact, exact_inner, inlined
 from gia_dist.arrays import Integers
 from gia_dist.jit import kernel_with
 from gia_dist.ratio.trees import simd
@@ -193,7 +193,7 @@ def _grow_tree(
         stop0, start1, stop1 = later[4], later[5], later[6]
 
 
-@inlined
+@exact_inner
 def _choose_rows(rows: Rows, size0: int, bootstrap: bool, state: int) -> int:
     """List a tree's rows, class 0 first, and count that class."""
     front, back = 0, len(rows)

@@ -79,8 +79,10 @@ def merge_prizes(
     """`bounds` has each row's weight, and the least and most that it may be, out of `total`."""
     distinct, places = np.unique(net, return_inverse=True)
     chance, low, high = (np.bincount(places, column) / total for column in bounds)
+    # Floating point must not leave a probability outside its own bounds.
+    low, high = np.minimum(low, chance), np.maximum(high.clip(None, 1), chance)
     kept = high > 0
-    return PrizeTable(distinct[kept], chance[kept], low[kept], high[kept].clip(None, 1), spins)
+    return PrizeTable(distinct[kept], chance[kept], low[kept], high[kept], spins)
 
 
 def _split_modes(rows: TableRows, layout: Layout) -> dict[str, np.ndarray]:
@@ -197,7 +199,7 @@ def _fit_to_one(bounds: Floats) -> Floats:
     chance = stated.copy()
     chance[order] += np.sign(lack) * np.diff(np.minimum(np.cumsum(room), abs(lack)), prepend=0)
     chance = chance.clip(0) / fsum(chance.clip(0))
-    return np.array([chance, np.minimum(low, chance), np.maximum(high, chance)])
+    return np.array([chance, low, high])
 
 
 def _rtp(table: PrizeTable) -> float:

@@ -5,20 +5,37 @@ from functools import cache
 
 import numpy as np
 
-from gia_dist.array_kernels import exact, exact_inner
+from gia_dist.array_kernels import exact
 from gia_dist.features import names
 from gia_dist.features.kernels.batch import SeriesBatch
 
 SIGMAS = np.array(names.SIGMAS, dtype=np.float64)
-LEVELS = np.array(names.LEVELS, dtype=np.float64)
 CROSSED_LEVELS = np.array(names.CROSSED_LEVELS, dtype=np.float64)
-RANGES = np.array(names.RANGES, dtype=np.float64)
+# For `count_above`, `count_below`, `value_count` and `range_count`, with both ends included.
+BOUNDS = np.array(
+    [
+        (0, math.inf),
+        (-math.inf, 0),
+        *((level, level) for level in names.LEVELS),
+        *((low, math.nextafter(high, -math.inf)) for low, high in names.RANGES),
+    ]
+)
 PEAK_SUPPORTS = np.array(names.PEAK_SUPPORTS)
 BENFORD = np.log10(1 + 1 / np.arange(1, 10))
 
 
 def compute(batch: SeriesBatch, table: np.ndarray) -> None:
-    _count_levels(batch.values, np.abs(batch.centred), batch.offsets, table)
+    bounds = np.broadcast_to(BOUNDS, (len(table), *BOUNDS.shape)).copy()
+    counts = _count_within(batch.values, batch, bounds)
+    table["count_above"], table["count_below"] = np.hsplit(
+        counts[:, :2] / batch.lengths[:, None], 2
+    )
+    table["value_count"], table["range_count"] = np.hsplit(counts[:, 2:], [len(names.LEVELS)])
+    bounds = np.zeros((len(table), len(SIGMAS), 2))
+    bounds[:, :, 1] = table["standard_deviation"][:, None] * SIGMAS
+    beyond = batch.lengths[:, None] - _count_within(np.abs(batch.centred), batch, bounds)
+    table["ratio_beyond_r_sigma"] = beyond / batch.lengths[:, None]
+    _count_crossings(batch.values, batch.offsets, table)
     _measure_streaks(batch.centred, batch.offsets, table)
     _count_peaks(batch.values, batch.offsets, np.empty(batch.longest, np.int64), table)
 
@@ -36,35 +53,31 @@ def _list_digit_edges() -> np.ndarray:
     return np.array([float(f"{d}e{power}") for power in range(-323, 309) for d in range(1, 10)])
 
 
-@exact_inner
-def _count_between(x: np.ndarray, low: float, high: float) -> int:
-    """Both bounds are included."""
-    count = 0
-    for t in range(len(x)):
-        count += (x[t] >= low) & (x[t] <= high)
-    return count
+def _count_within(points: np.ndarray, batch: SeriesBatch, bounds: np.ndarray) -> np.ndarray:
+    """For each series and each of its pairs of bounds, both of which are included."""
+    counts = np.empty(bounds.shape[:2])
+    _count_between(points, batch.offsets, bounds, counts)
+    return counts
 
 
 @exact
-def _count_levels(
-    values: np.ndarray, distances: np.ndarray, offsets: np.ndarray, table: np.ndarray
+def _count_between(
+    points: np.ndarray, offsets: np.ndarray, bounds: np.ndarray, counts: np.ndarray
 ) -> None:
+    for i in range(len(counts)):
+        x = points[offsets[i] : offsets[i + 1]]
+        for slot in range(counts.shape[1]):
+            low, high, count = bounds[i, slot, 0], bounds[i, slot, 1], 0
+            for t in range(len(x)):
+                count += (x[t] >= low) & (x[t] <= high)
+            counts[i, slot] = count
+
+
+@exact
+def _count_crossings(values: np.ndarray, offsets: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(table)):
         x, row = values[offsets[i] : offsets[i + 1]], table[i]
         n = len(x)
-        row.count_above[0] = _count_between(x, 0.0, math.inf) / n
-        row.count_below[0] = _count_between(x, -math.inf, 0.0) / n
-        for slot in range(len(LEVELS)):
-            row.value_count[slot] = _count_between(x, LEVELS[slot], LEVELS[slot])
-        for slot in range(len(RANGES)):
-            below = np.nextafter(RANGES[slot, 1], -math.inf)
-            row.range_count[slot] = _count_between(x, RANGES[slot, 0], below)
-        from_mean = distances[offsets[i] : offsets[i + 1]]
-        near = 0
-        for slot in range(len(SIGMAS)):
-            if near < n:
-                near = _count_between(from_mean, 0.0, SIGMAS[slot] * row.standard_deviation)
-            row.ratio_beyond_r_sigma[slot] = (n - near) / n
         for slot in range(len(CROSSED_LEVELS)):
             crossings = 0
             for t in range(n - 1):

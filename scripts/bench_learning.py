@@ -28,7 +28,7 @@ from scripts.measuring import print_table
 FOLDS = 10
 
 
-def cross_validated(estimator, matrix, assignment, folds):
+def time_folds(estimator, matrix, assignment, folds):
     """The seconds of each fit, those of fitting and scoring in all, and the pooled AUC."""
     scores, fits, start = np.zeros(len(matrix)), [], time.perf_counter()
     for fold in range(folds):
@@ -40,7 +40,7 @@ def cross_validated(estimator, matrix, assignment, folds):
     return fits, seconds, roc_auc_score(assignment.run[scored], scores[scored])
 
 
-def learning_step(engine, featurized, settings, folds=FOLDS):
+def time_learning(engine, featurized, settings, folds=FOLDS):
     """The seconds that `verify` spends on one case and its p-value, and the first folds' AUC."""
     start = time.perf_counter()
     codes = engine.submit(
@@ -52,7 +52,7 @@ def learning_step(engine, featurized, settings, folds=FOLDS):
     return seconds, roc_auc_score(labels[scored], probability[scored])
 
 
-def row(name, ours, theirs, aucs=()):
+def format_row(name, ours, theirs, aucs=()):
     cells = [f"{ours:.2f} s", f"{theirs:.1f} s", f"{theirs / ours:.0f}x"]
     return [name, *cells, " / ".join(f"{auc:.3f}" for auc in aucs)]
 
@@ -80,28 +80,26 @@ def main():
     print(f"{len(matrix):,} series of {matrix.shape[1]} features; 200 trees; one core.")
     print(f"Compiling or loading the kernels took {time.perf_counter() - start:.1f} s.\n")
     heads = ["", "ours", "scikit-learn", "speed-up", "AUC, ours / scikit-learn"]
-    print_table(heads, rows(engine, featurized, settings, options.calibrated_folds))
+    print_table(heads, measure_rows(engine, featurized, settings, options.calibrated_folds))
 
 
-def rows(engine, featurized, settings, folds):
+def measure_rows(engine, featurized, settings, folds):
     matrix, assignment = engine.gather([featurized.matrix])[0], featurized.assignment
     forest = ExtraTreesClassifier(200, random_state=0)
-    ours = cross_validated(FastExtraTreesClassifier(200, 0), matrix, assignment, FOLDS)
-    theirs = cross_validated(forest, matrix, assignment, FOLDS)
-    yield row("one `fit` from floats", np.median(ours[0]), np.median(theirs[0]))
-    yield row("ten folds, a `fit` each", ours[1], theirs[1], (ours[2], theirs[2]))
-    seconds, auc = learning_step(engine, featurized, settings)
-    yield row(
+    ours = time_folds(FastExtraTreesClassifier(200, 0), matrix, assignment, FOLDS)
+    theirs = time_folds(forest, matrix, assignment, FOLDS)
+    yield format_row("one `fit` from floats", np.median(ours[0]), np.median(theirs[0]))
+    yield format_row("ten folds, a `fit` each", ours[1], theirs[1], (ours[2], theirs[2]))
+    seconds, auc = time_learning(engine, featurized, settings)
+    yield format_row(
         "ten folds as `verify` runs them, with its p-value", seconds, theirs[1], (auc, theirs[2])
     )
 
     averaged = settings.updated({"calibration_folds": 5})
-    seconds, auc = learning_step(engine, featurized, averaged, folds)
-    _, peer, peer_auc = cross_validated(
-        CalibratedClassifierCV(forest, cv=5), matrix, assignment, folds
-    )
+    seconds, auc = time_learning(engine, featurized, averaged, folds)
+    _, peer, peer_auc = time_folds(CalibratedClassifierCV(forest, cv=5), matrix, assignment, folds)
     name = f"the same, calibrated over five folds (peer's time and both AUCs from {folds} folds)"
-    yield row(name, seconds, peer * FOLDS / folds, (auc, peer_auc))
+    yield format_row(name, seconds, peer * FOLDS / folds, (auc, peer_auc))
 
 
 if __name__ == "__main__":

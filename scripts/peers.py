@@ -19,7 +19,7 @@ FOLDS = 10
 TREES = 200
 
 
-def frame_of(curves):
+def make_frame(curves):
     import pandas as pd
 
     count, points = curves.shape
@@ -27,21 +27,21 @@ def frame_of(curves):
     return pd.DataFrame({"id": ids, "time": times, "balance": curves.ravel()})
 
 
-def extracted(frame, cores):
+def extract(frame, cores):
     import tsfresh_rs
 
     return tsfresh_rs.extract_features(frame, column_id="id", column_sort="time", n_jobs=cores)
 
 
-def forest(cores):
+def make_forest(cores):
     from sklearn.ensemble import ExtraTreesClassifier
 
     return ExtraTreesClassifier(TREES, n_jobs=cores, random_state=0)
 
 
 def features(given, cores):
-    frame = frame_of(given["curves"])
-    return timed(lambda: extracted(frame, cores).shape, repeats=2)
+    frame = make_frame(given["curves"])
+    return timed(lambda: extract(frame, cores).shape, repeats=2)
 
 
 def impute(given, cores):
@@ -53,13 +53,13 @@ def impute(given, cores):
 def folds(given, cores):
     from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-    model, split = forest(cores), PredefinedSplit(given["fold"])
+    model, split = make_forest(cores), PredefinedSplit(given["fold"])
     data = given["matrix"], given["labels"]
     return timed(lambda: cross_val_predict(model, *data, cv=split, method="predict_proba")[:, 1])
 
 
 def fit(given, cores):
-    model, train = forest(cores), given["fold"] > 0
+    model, train = make_forest(cores), given["fold"] > 0
     data = given["matrix"][train], given["labels"][train]
     seconds, _ = timed(lambda: model.fit(*data))
     return seconds, model.predict_proba(given["matrix"][~train])[:, 1]
@@ -84,20 +84,20 @@ def process(given, cores):
     from fancyimpute import SoftImpute
     from scipy.stats import wasserstein_distance
 
-    runs = [extracted(joined_series(path), cores) for path in given["paths"]]
+    runs = [extract(join_sessions(path), cores) for path in given["paths"]]
     table = pd.concat(runs).replace([np.inf, -np.inf], np.nan)
     table = table.loc[:, (table.isna().mean() <= 0.5) & (table.std() > 1e-10 * table.mean().abs())]
     standardised = ((table - table.mean()) / table.std(ddof=0)).to_numpy()
     matrix = SoftImpute(verbose=False).fit_transform(standardised).astype(np.float32)
 
     size = len(runs[0])
-    auc, ratios = compared(matrix, np.arange(len(matrix)) >= size, cores)
-    _, control_ratios = compared(matrix[:size], np.arange(size) >= size // 2, cores)
+    auc, ratios = compare(matrix, np.arange(len(matrix)) >= size, cores)
+    _, control_ratios = compare(matrix[:size], np.arange(size) >= size // 2, cores)
     # benchmark.py times this job from outside, imports included.
     return np.nan, [auc, wasserstein_distance(ratios, control_ratios)]
 
 
-def joined_series(path):
+def join_sessions(path):
     """Whole sessions, joined until they reach 500 spins, with the balance carried on."""
     import pandas as pd
 
@@ -115,7 +115,7 @@ def joined_series(path):
     return pd.DataFrame({"id": ids, "time": np.arange(len(ids)), "balance": balance})[ids < series]
 
 
-def compared(matrix, labels, cores):
+def compare(matrix, labels, cores):
     """AUC and log ratios. A forest of eight folds is calibrated on a ninth and scores the last."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import roc_auc_score
@@ -124,7 +124,7 @@ def compared(matrix, labels, cores):
     for number in range(FOLDS):
         test, calibration = fold == number, fold == (number + 1) % FOLDS
         train = ~test & ~calibration
-        model = forest(cores).fit(matrix[train], labels[train])
+        model = make_forest(cores).fit(matrix[train], labels[train])
         held_out, scores = (
             model.predict_proba(matrix[rows])[:, 1:] for rows in (calibration, test)
         )

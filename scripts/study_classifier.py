@@ -1,26 +1,31 @@
-"""How often the classifier's p-value raises a false alarm. Prints Markdown tables.
+"""The classifier's false alarms, and its forest's AUC beside scikit-learn's, as Markdown tables.
 
-The first table runs the whole classifier on pairs of small runs of an unchanged slot. The second
-reaches further into the tail, by giving the test made-up scores. The third, on request, takes
-large runs and default settings.
+`--pairs` runs the whole classifier on small runs of an unchanged slot. `--draws` reaches further
+into the tail, by giving the test made-up scores. `--large` takes large runs and default settings.
+`--forests` compares the forests on many faults. A count of 0 leaves its table out.
 
-    python -m scripts.study_classifier [--pairs N] [--draws N] [--large N]
+    python -m scripts.study_classifier [--pairs N] [--draws N] [--large N] [--forests N]
 """
 
 import argparse
+import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.metrics import roc_auc_score
 
 from gia_dist.engine import InlineEngine
 from gia_dist.games import play
 from gia_dist.jobs.classify import classify
 from gia_dist.jobs.featurize import featurize
+from gia_dist.ratio import FastExtraTreesClassifier
 from gia_dist.ratio.cross_validation import ModelInputs, cross_validate
 from gia_dist.ratio.significance import ScoredBlock, compute_p_value
 from gia_dist.ratio.trees.binning import apply_bins, fit_bin_edges
 from gia_dist.settings import Settings
-from scripts.measuring import print_table
+from scripts.measuring import print_table, timed
 
 
 def slot(spins=20_000, **setup):
@@ -46,13 +51,13 @@ CASES = {
 }
 
 
-def classified(baseline, candidate, pair):
+def classify_pair(baseline, candidate, pair):
     engine = InlineEngine()
     runs = engine.submit(baseline, 2 * pair), engine.submit(candidate, 2 * pair + 1)
     return classify(engine, *runs, None, 1, Settings(seed=pair, trees=50))
 
 
-def made_up_link(rng, sizes, longest, trained):
+def make_up_block(rng, sizes, longest, trained):
     """Windows scored by the luck of their sessions, which last up to `longest` windows."""
     runs = []
     for size in sizes:
@@ -79,7 +84,7 @@ def rates(name, p_values, levels):
 
 def small_runs(pairs):
     for name, runs in CASES.items():
-        found = [figures for pair in range(pairs) if (figures := classified(*runs, pair))]
+        found = [figures for pair in range(pairs) if (figures := classify_pair(*runs, pair))]
         mean_auc = np.mean([figures.auc for figures in found])
         yield [*rates(name, [figures.p_value for figures in found], LEVELS), f"{mean_auc:.3f}"]
 
@@ -89,7 +94,7 @@ def made_up_scores(draws):
     for sizes, longest in (((200, 200), 2), ((15, 150), 8)):
         p_values = [
             compute_p_value(
-                [made_up_link(rng, sizes, longest, trained) for trained in (1, 2, 3, 4)]
+                [make_up_block(rng, sizes, longest, trained) for trained in (1, 2, 3, 4)]
             )
             for _ in range(draws)
         ]
@@ -118,6 +123,53 @@ def large_runs(pairs):
         yield [*rates(f"{spins:,} spins a run", p_values, FAR_LEVELS), f"{min(p_values):.0e}"]
 
 
+FOREST_SPINS = 2_000_000
+# A number multiplies the game's largest prize, and changes nothing else.
+FAULTS = [
+    *(("dice", 2.0), ("dice", 1.2), ("dice", 0.8), ("roulette", 1.5), ("blackjack", 2.0)),
+    *(("dice", "missing-prize"), ("dice", "capped-wins"), ("slot", "capped-wins")),
+    *(("slot", "new-prize"), ("dice", "volatility=30%"), ("slot", "hit-rate=-10%")),
+    *((game, "thesis") for game in ("slot", "dice", "blackjack", "roulette")),
+]
+
+
+def play_faulty(game, seed, fault):
+    if not isinstance(fault, float):
+        return play(game, FOREST_SPINS, seed, fault)
+    block = play(game, FOREST_SPINS, seed)
+    top = block.net.max()
+    return replace(block, net=np.where(block.net == top, (top + 1) * fault - 1, block.net))
+
+
+def measure_forests(game, fault, pair):
+    """For each forest, its AUC and its seconds, each half of the folds training for the other."""
+    engine = InlineEngine()
+    runs = [engine.submit(play_faulty, game, 2 * pair + i, f) for i, f in enumerate([None, fault])]
+    found = featurize(engine, runs, 1, Settings())
+    [matrix], labels = engine.gather([found.matrix]), found.assignment.run
+    half = found.assignment.fold % 2 == 0
+
+    def score(kind):
+        aucs = []
+        for train in (half, ~half):
+            forest = kind(200, random_state=pair).fit(matrix[train], labels[train])
+            aucs.append(roc_auc_score(labels[~train], forest.predict_proba(matrix[~train])[:, 1]))
+        return np.mean(aucs)
+
+    kinds = FastExtraTreesClassifier, ExtraTreesClassifier
+    return [timed(partial(score, kind), clock=time.process_time)[::-1] for kind in kinds]
+
+
+def compare_forests(pairs):
+    FastExtraTreesClassifier(1).fit([[0], [1]], [0, 1]).predict([[0]])  # Compiles the kernels.
+    for game, fault in FAULTS:
+        found = np.array([measure_forests(game, fault, pair) for pair in range(pairs)])
+        (ours, our_time), (theirs, their_time) = found.mean(axis=0)
+        name = f"largest prize x {fault:g}" if isinstance(fault, float) else f"`{fault}`"
+        aucs = f"{ours:.3f}", f"{theirs:.3f}", f"{ours - theirs:+.3f}"
+        yield [f"{game}, {name}", *aucs, f"{their_time / our_time:.0f}x"]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--pairs", type=int, default=300, help="pairs of runs in each case")
@@ -125,9 +177,15 @@ def main():
     parser.add_argument(
         "--large", type=int, default=0, help="pairs of large runs, at about a second each"
     )
+    parser.add_argument("--forests", type=int, default=0, help="pairs of runs for each fault")
     options = parser.parse_args()
-    print_table([*heads("unchanged slot", LEVELS), "mean AUC"], small_runs(options.pairs))
-    print_table(heads("made-up scores", FAR_LEVELS), made_up_scores(options.draws))
+    if options.forests:
+        titles = ["fault", "our AUC", "scikit-learn's", "difference", "faster by (CPU time)"]
+        print_table(titles, compare_forests(options.forests))
+    if options.pairs:
+        print_table([*heads("unchanged slot", LEVELS), "mean AUC"], small_runs(options.pairs))
+    if options.draws:
+        print_table(heads("made-up scores", FAR_LEVELS), made_up_scores(options.draws))
     if options.large:
         print_table(
             [*heads("unchanged blackjack", FAR_LEVELS), "smallest p"], large_runs(options.large)

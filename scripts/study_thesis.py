@@ -32,7 +32,7 @@ FIGURES = {
 }
 
 
-def studies(spins):
+def list_studies(spins):
     """By name: the setting that varies, its values, and the other settings."""
     return {
         "length": ("length", [0, 500, 1000, 2000], {}),
@@ -51,7 +51,7 @@ def studies(spins):
     }
 
 
-def simulated(game, spins, folder, client):
+def simulate_runs(game, spins, folder, client):
     """The baseline, the bugged candidate and the control, from independent seeds."""
     paths = [Path(folder, f"{game}-{run}.parquet") for run in ("baseline", "bug", "control")]
     for seed, (path, fault) in enumerate(zip(paths, (None, "thesis", None), strict=True)):
@@ -74,14 +74,14 @@ def print_tables(name, spins, sweeps):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("studies", nargs="*", help=f"default: all of {', '.join(studies(0))}")
+    parser.add_argument("studies", nargs="*", help=f"default: all of {', '.join(list_studies(0))}")
     parser.add_argument("--spins", type=float, default=1e6, help="a run; the thesis has 5e6")
     parser.add_argument("--games", nargs="+", choices=list(GAMES), default=list(GAMES))
     parser.add_argument("--scheduler", help="an existing Dask cluster that shares TMPDIR")
     parser.add_argument("--out", type=Path, help="also write each sweep's report and plots here")
     options = parser.parse_args()
     spins = int(options.spins)
-    known = studies(spins)
+    known = list_studies(spins)
     if unknown := set(options.studies) - set(known):
         parser.error(f"no such study: {', '.join(unknown)}")
 
@@ -89,7 +89,7 @@ def main():
         tempfile.TemporaryDirectory() as folder,
         connect(Settings(scheduler=options.scheduler)) as engine,
     ):
-        runs = {game: simulated(game, spins, folder, engine.client) for game in options.games}
+        runs = {game: simulate_runs(game, spins, folder, engine.client) for game in options.games}
         for name in options.studies or known:
             setting, values, others = known[name]
             sweeps = {}

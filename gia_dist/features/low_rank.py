@@ -11,14 +11,13 @@ import numpy as np
 SHRINKAGE_DIVISOR = 50  # fancyimpute's.
 
 
-def choose_shrinkage(gram: np.ndarray) -> float:
-    """A fixed share of the largest singular value."""
-    return float(np.sqrt(np.linalg.eigvalsh(gram).max(initial=0.0))) / SHRINKAGE_DIVISOR
+def choose_shrinkage(squares: np.ndarray) -> float:
+    """A fixed share of the largest singular value, given the Gram matrix's eigenvalues."""
+    return float(np.sqrt(squares.max(initial=0.0))) / SHRINKAGE_DIVISOR
 
 
-def shrink_basis(gram: np.ndarray, shrinkage: float) -> np.ndarray:
-    """A matrix B with BB' = f(G)."""
-    squares, directions = np.linalg.eigh(gram)
+def shrink_basis(squares: np.ndarray, directions: np.ndarray, shrinkage: float) -> np.ndarray:
+    """A matrix B with BB' = f(G), given the eigenvalues and eigenvectors of G."""
     kept = squares > shrinkage**2
     return directions[:, kept] * np.sqrt(1 - shrinkage / np.sqrt(squares[kept]))
 

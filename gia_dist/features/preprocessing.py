@@ -1,5 +1,6 @@
 """From row blocks of raw features to the classifier's matrix: drop, standardise and impute."""
 
+import math
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from operator import attrgetter, getitem
@@ -22,6 +23,8 @@ ROUNDING = 1e-10
 # The rounds end when one moves the Gram matrix by this share of all that the gaps add to it.
 TOLERANCE = 0.01
 MAX_ROUNDS = 30
+# About how many floating-point operations one task of a round should take.
+TASK_OPERATIONS = 5e8
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,6 @@ class ColumnScaling:
     kept: np.ndarray
     means: np.ndarray
     deviations: np.ndarray
-    incomplete_blocks: list[int]  # Those with a gap in a kept column.
 
     def apply(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The kept columns, standardised and with zero in their gaps; and where the gaps are."""
@@ -104,27 +106,39 @@ def preprocess(
     scaling = engine.submit(_fit_scaling, *moments)
     parts = [engine.submit(_standardise, block, scaling) for block in row_blocks]
     state = engine.submit(_start_imputation, *parts)
-    [fitted] = engine.gather([scaling])
+    fitted, *costs = engine.gather([scaling, *(engine.submit(_estimate_cost, p) for p in parts)])
+    shares = _divide_work(parts, costs)
 
-    if imputer == "fancyimpute" and fitted.incomplete_blocks:
+    if imputer == "fancyimpute" and shares:
         solved = engine.submit(_run_fancyimpute, state, *parts)
         weights, *filled = (engine.submit(getitem, solved, i) for i in range(len(parts) + 1))
     else:
-        state = _run_rounds(engine, state, [parts[i] for i in fitted.incomplete_blocks])
+        state = _run_rounds(engine, state, shares)
         weights = engine.submit(attrgetter("weights"), state)
         filled = [engine.submit(_fill_part, part, weights) for part in parts]
     names = [FEATURE_NAMES[column] for column in fitted.kept]
     return filled, names, engine.submit(Preprocessor, scaling, weights)
 
 
-def _run_rounds(engine: "Engine", state: "Future", parts: list["Future"]) -> "Future":
+def _divide_work(parts: list["Future"], costs: list[list[float]]) -> list[tuple["Future", slice]]:
+    """Each task's block, and its share of that block's patterns. The longest tasks come first."""
+    tasks = []
+    for part, cost in zip(parts, costs, strict=True):
+        count = min(math.ceil(sum(cost) / TASK_OPERATIONS), len(cost))
+        tasks += [(sum(cost[i::count]), part, slice(i, None, count)) for i in range(count)]
+    return [task[1:] for task in sorted(tasks, key=lambda task: -task[0])]
+
+
+def _run_rounds(
+    engine: "Engine", state: "Future", shares: list[tuple["Future", slice]]
+) -> "Future":
     """Solve SoftImpute's problem by iteratively reweighted least squares.
 
     Each round solves exactly for the gaps under the current model, block by block, and then refits
     the model. With Nesterov's momentum, that takes about a tenth of plain SoftImpute's rounds.
     """
-    while parts:
-        sums = [engine.submit(_sum_gap_products, part, state) for part in parts]
+    while shares:
+        sums = [engine.submit(_sum_gap_products, *share, state) for share in shares]
         state = engine.submit(_update_imputation, state, *sums)
         if engine.gather([engine.submit(attrgetter("is_settled"), state)])[0]:
             break
@@ -151,8 +165,7 @@ def _fit_scaling(*parts: ColumnMoments) -> ColumnScaling:
     deviations = np.sqrt(squares / counts)
     varies = np.isfinite(deviations) & (deviations > ROUNDING * np.abs(means))
     kept = np.flatnonzero(varies & (rows - counts <= MAX_MISSING * rows))
-    incomplete = [i for i, part in enumerate(parts) if (part.counts[kept] < part.rows).any()]
-    return ColumnScaling(kept, means[kept], deviations[kept], incomplete)
+    return ColumnScaling(kept, means[kept], deviations[kept])
 
 
 Standardised = tuple[StandardisedBlock, np.ndarray]  # With its Gram matrix.
@@ -165,28 +178,43 @@ def _standardise(block: np.ndarray, scaling: ColumnScaling) -> Standardised:
 
 def _start_imputation(*parts: Standardised) -> ImputationState:
     observed = sum((gram for _, gram in parts[1:]), parts[0][1])
-    shrinkage = choose_shrinkage(observed)
-    return ImputationState(observed, shrinkage, _compute_weights(observed, shrinkage))
+    squares, directions = np.linalg.eigh(observed)
+    shrinkage = choose_shrinkage(squares)
+    basis = shrink_basis(squares, directions, shrinkage)
+    return ImputationState(observed, shrinkage, basis @ basis.T)
 
 
 def _compute_weights(gram: np.ndarray, shrinkage: float) -> np.ndarray:
-    basis = shrink_basis(gram, shrinkage)
+    basis = shrink_basis(*np.linalg.eigh(gram), shrinkage)
     return basis @ basis.T
 
 
-def _sum_gap_products(part: Standardised, state: ImputationState) -> np.ndarray:
-    """A matrix P, such that filling the block's gaps adds P + P' to its Gram matrix."""
-    products = np.zeros_like(state.weights)
-    for _, columns, known in part[0].patterns:
+def _estimate_cost(part: Standardised) -> list[float]:
+    """The operations that each of the block's patterns takes in a round."""
+    return [len(gaps) * (len(gaps) ** 2 + 4 * known.size) for _, gaps, known in part[0].patterns]
+
+
+def _sum_gap_products(
+    part: Standardised, share: slice, state: ImputationState
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of P that are not zero, where filling these gaps adds P + P' to the Gram matrix."""
+    patterns = part[0].patterns[share]
+    touched = np.unique(np.concatenate([columns for _, columns, _ in patterns]))
+    products = np.zeros((len(touched), len(state.weights)))
+    for _, columns, known in patterns:
         filled = solve_gaps(known, columns, state.weights[columns])
         added = filled.T @ known
         added[:, columns] = filled.T @ filled / 2
-        products[columns] += added
-    return products
+        products[touched.searchsorted(columns)] += added
+    return touched, products
 
 
-def _update_imputation(state: ImputationState, *products: np.ndarray) -> ImputationState:
-    total = sum(products[1:], products[0])
+def _update_imputation(
+    state: ImputationState, *sums: tuple[np.ndarray, np.ndarray]
+) -> ImputationState:
+    total = np.zeros_like(state.weights)
+    for touched, products in sums:
+        total[touched] += products
     found, rounds = total + total.T, state.rounds + 1
     is_close = np.linalg.norm(found - state.assumed) <= TOLERANCE * np.linalg.norm(found)
     if is_close or rounds == MAX_ROUNDS:

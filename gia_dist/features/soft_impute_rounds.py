@@ -35,7 +35,7 @@ def complete_matrix(
         return basis * scales, shrinkage, rounds
 
     gram = matrix.T @ matrix
-    shrinkage = shrinkage or choose_shrinkage(gram)
+    shrinkage = shrinkage or choose_shrinkage(np.linalg.eigvalsh(gram))
     columns = np.flatnonzero(gaps.any(axis=0))
     cells, tiles = _tile_cells(gaps[:, columns], matrix.shape[1])
     steps = np.empty(len(cells))
@@ -48,7 +48,7 @@ def complete_matrix(
         gram[columns] += change
         gram[:, columns] += change.T
         rounds, settled = rounds + 1, float(steps @ steps) <= tolerance**2 * size
-    return shrink_basis(gram, shrinkage), shrinkage, rounds
+    return shrink_basis(*np.linalg.eigh(gram), shrinkage), shrinkage, rounds
 
 
 def _prepare_weights(
@@ -59,7 +59,7 @@ def _prepare_weights(
         return _ContourIntegral(gram, columns, shrinkage)
 
     def decompose(changed: np.ndarray) -> np.ndarray:
-        basis = shrink_basis(changed, shrinkage)
+        basis = shrink_basis(*np.linalg.eigh(changed), shrinkage)
         return basis[columns] @ basis.T
 
     return decompose

@@ -55,6 +55,13 @@ def test_any_blocking_gives_the_pooled_result(engine, rows, cuts):
     np.testing.assert_allclose(matrix, prepared(InlineEngine(), raw)[0], atol=1e-6)
 
 
+def test_sharing_a_block_among_tasks_changes_nothing(engine, monkeypatch):
+    raw = raw_features(100)
+    whole = prepared(engine, raw)[0]
+    monkeypatch.setattr("gia_dist.features.preprocessing.TASK_OPERATIONS", 1e5)
+    np.testing.assert_allclose(prepared(engine, raw)[0], whole, atol=1e-6)
+
+
 def test_sparse_and_constant_columns_go_and_infinities_are_gaps(engine, to_the_limit):
     raw = raw_features(100)
     raw[:51, 0] = np.nan

@@ -1,10 +1,12 @@
 """These need the `fancyimpute` extra, which holds scikit-learn below 1.8."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 import gia_dist
-from gia_dist.features import FEATURE_NAMES, SoftImpute, feature_matrix
+from gia_dist.features import SoftImpute, feature_matrix
 from gia_dist.features.preprocessing import preprocess
 from tests.features.naive import balance_curves, low_rank
 
@@ -24,6 +26,11 @@ def test_it_can_prepare_the_features(engine, monkeypatch):
     calls = []
     solve = fancyimpute.SoftImpute.solve
     monkeypatch.setattr(fancyimpute.SoftImpute, "solve", lambda *a: calls.append(1) or solve(*a))
+    # The two reach one limit by different paths, so both are run until they are there.
+    patient = partial(fancyimpute.SoftImpute, convergence_threshold=2e-6, max_iters=3000)
+    monkeypatch.setattr(fancyimpute, "SoftImpute", patient)
+    monkeypatch.setattr("gia_dist.features.preprocessing.TOLERANCE", 1e-6)
+    monkeypatch.setattr("gia_dist.features.preprocessing.MAX_ROUNDS", 300)
     raw = feature_matrix(*balance_curves(120))
     blocks = [engine.submit(np.copy, block) for block in np.split(raw, 3)]
     ours, our_names, _ = preprocess(engine, blocks, "soft-impute")
@@ -31,11 +38,8 @@ def test_it_can_prepare_the_features(engine, monkeypatch):
     ours, theirs = (np.concatenate(engine.gather(blocks)) for blocks in (ours, theirs))
     [transform] = engine.gather([transform])
     assert calls == [1] and our_names == their_names
-    # Both stop short of one limit, by different paths.
-    gaps = ~np.isfinite(raw[:, [FEATURE_NAMES.index(name) for name in our_names]])
-    np.testing.assert_array_equal(ours[~gaps], theirs[~gaps])
-    assert np.std((ours - theirs)[gaps]) < 0.05 * np.std(theirs[gaps])
-    np.testing.assert_allclose(transform(raw), theirs, atol=0.1)
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+    np.testing.assert_allclose(transform(raw), theirs, atol=1e-3)
 
 
 def test_a_verification_can_choose_it(client, tmp_path):

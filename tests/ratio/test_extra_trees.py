@@ -138,6 +138,12 @@ def test_bootstrapped_trees_see_about_two_rows_in_three():
     assert own_class.mean() == pytest.approx(seen + (1 - seen) / 2, abs=0.01)
 
 
+def test_a_code_counts_the_edges_below_its_value():
+    matrix = np.random.default_rng(0).standard_t(2, (500, 37)).round(1).astype(np.float32)
+    edges = fit_bin_edges(matrix[:300])
+    assert (apply_bins(matrix, edges) == (edges < matrix[:, :, None]).sum(axis=2)).all()
+
+
 def test_rare_values_stay_apart_from_a_common_one():
     column = np.ones((3000, 1))
     column[:2, 0] = 0, 2

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gia_dist.array_kernels import exact
 from gia_dist.jit import read_only
+from gia_dist.ratio.trees import simd
 
 EDGES = 255
 SAMPLE_ROWS = 4096
@@ -21,7 +22,12 @@ def fit_bin_edges(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
     sample = matrix
     if len(matrix) > SAMPLE_ROWS:
         sample = matrix[np.random.default_rng(0).choice(len(matrix), SAMPLE_ROWS, replace=False)]
-    ordered = np.vstack([matrix.min(axis=0), sample, matrix.max(axis=0)], dtype=np.float32).T.copy()
+    ordered = np.empty((matrix.shape[1], len(sample) + 2), np.float32)
+    ordered[:, -2], ordered[:, -1] = matrix.min(axis=0), matrix.max(axis=0)
+    # In strips, which keeps the transposition within the cache.
+    for start in range(0, len(sample), 128):
+        strip = sample[start : start + 128]
+        ordered[:, start : start + len(strip)] = strip.T
     ordered.sort(axis=1)
 
     logits = np.log(np.arange(2, len(sample) + 4) / np.arange(len(sample) + 3, 1, -1))
@@ -38,7 +44,11 @@ def fit_bin_edges(matrix: NDArray[np.floating]) -> NDArray[np.float32]:
 def apply_bins(matrix: NDArray[np.floating], edges: NDArray[np.float32]) -> NDArray[np.uint8]:
     """How many of its column's edges lie below each value."""
     codes = np.empty(matrix.shape, dtype=np.uint8)
-    _count_edges_below(read_only(np.asarray(matrix, np.float32)), read_only(edges), codes)
+    fine = np.full((len(edges), EDGES + 1), np.inf, np.float32)
+    fine[:, :EDGES] = edges
+    _count_edges_below(
+        read_only(np.asarray(matrix, np.float32)), fine[:, 15::16].copy(), fine, codes
+    )
     return codes
 
 
@@ -62,18 +72,21 @@ def _straddle_ties(edges: NDArray[np.float32]) -> NDArray[np.float32]:
 
 @exact
 def _count_edges_below(
-    matrix: NDArray[np.float32], edges: NDArray[np.float32], codes: NDArray[np.uint8]
+    matrix: NDArray[np.float32],
+    coarse: NDArray[np.float32],
+    fine: NDArray[np.float32],
+    codes: NDArray[np.uint8],
 ) -> None:
+    """Two vector comparisons a value: with every 16th edge, and then with the 16 that are left."""
     rows, columns = matrix.shape
     # Sixteen columns at a time keep their edges in the nearest cache.
     for start in range(0, columns, 16):
         for row in range(rows):
-            for column in range(np.uint64(start), np.uint64(min(start + 16, columns))):
-                value, below = matrix[row, column], np.uint64(0)
-                for level in range(8):
-                    step = np.uint64(128 >> level)
-                    below += step * np.uint64(edges[column, below + step - np.uint64(1)] < value)
-                codes[row, column] = below
+            for column in range(start, min(start + 16, columns)):
+                value = matrix[row, np.uint64(column)]
+                below = 16 * simd.count_smaller(coarse, 16 * column, value)
+                below += simd.count_smaller(fine, (EDGES + 1) * column + below, value)
+                codes[row, np.uint64(column)] = below
 
 
 @exact

@@ -1,4 +1,4 @@
-"""SIMD intrinsics: operations on 32 columns at once, for the tree kernels.
+"""SIMD intrinsics: mostly operations on 32 columns at once, for the tree kernels.
 
 LLVM does not vectorise these as loops. They use its generic vector types, which it lowers to
 whatever the CPU has.
@@ -54,13 +54,16 @@ def _broadcast(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
     return builder.shuffle_vector(first, blank, _make_constant(32, 0))
 
 
+def _locate(context: Any, builder: ir.IRBuilder, kind: Any, array: Any, offset: Any) -> ir.Value:
+    return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
+
+
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Lowering:
     """The 32 bytes at a flat offset in a contiguous array. Bounds are not checked."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        start = context.make_array(array)(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(start, [args[1]]), _vector(8).as_pointer())
+        address = builder.bitcast(_locate(context, builder, array, *args), _vector(8).as_pointer())
         return builder.load(address, align=1)
 
     return _BYTES(array, types.int64), emit
@@ -71,14 +74,32 @@ def prefetch(_: Any, array: Any, offset: Any) -> Lowering:
     """Start fetching the item at a flat offset in a contiguous array into the cache."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
-        start = context.make_array(array)(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(start, [args[1]]), ir.IntType(8).as_pointer())
+        address = builder.bitcast(
+            _locate(context, builder, array, *args), ir.IntType(8).as_pointer()
+        )
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(fetch, [address, _INT(0), _INT(3), _INT(1)])  # Read, keep, data.
         return context.get_dummy_value()
 
     return types.none(array, types.int64), emit
+
+
+@intrinsic
+def count_smaller(_: Any, array: Any, offset: Any, value: Any) -> Lowering:
+    """How many of the 16 floats at a flat offset in a contiguous array are below the value."""
+
+    def emit(context: Any, builder: ir.IRBuilder, signature: Any, args: Any) -> ir.Value:
+        kind = ir.VectorType(ir.FloatType(), 16)
+        address = builder.bitcast(_locate(context, builder, array, *args[:2]), kind.as_pointer())
+        blank, firsts = ir.Constant(kind, None), ir.Constant(ir.VectorType(_INT, 16), None)
+        values = builder.shuffle_vector(
+            builder.insert_element(blank, args[2], _INT(0)), blank, firsts
+        )
+        smaller = builder.fcmp_ordered("<", builder.load(address, align=4), values)
+        return builder.zext(builder.ctpop(builder.bitcast(smaller, ir.IntType(16))), ir.IntType(64))
+
+    return types.int64(array, types.int64, types.float32), emit
 
 
 @intrinsic

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gia_dist.jobs.catalogue import catalogue
     from gia_dist.jobs.load import load
     from gia_dist.jobs.outliers import outliers
+    from gia_dist.jobs.profile import profile
     from gia_dist.jobs.simulate import simulate
     from gia_dist.jobs.summary import summary
     from gia_dist.jobs.sweep import sweep
@@ -24,6 +25,7 @@ __all__ = [
     "extract_features",
     "load",
     "outliers",
+    "profile",
     "simulate",
     "summary",
     "sweep",
@@ -31,7 +33,7 @@ __all__ = [
 ]
 
 _PACKAGES = ("density", "extremes", "features", "ratio")
-_JOBS = ("catalogue", "load", "outliers", "simulate", "summary", "sweep", "verify")
+_JOBS = ("catalogue", "load", "outliers", "profile", "simulate", "summary", "sweep", "verify")
 _HOMES = dict.fromkeys(_PACKAGES, "") | {job: f"jobs.{job}" for job in _JOBS}
 
 # Dask, numba and scikit-learn take seconds to import, and `gia --help` needs none of them.

@@ -3,6 +3,7 @@
 import difflib
 import math
 from collections.abc import Callable, Collection
+from decimal import Decimal
 from typing import Any
 
 from gia_dist.errors import SettingError
@@ -66,6 +67,25 @@ def share(limit: float) -> Parser:
         return fraction(text)
 
     return expecting(f"a percentage with its % sign, or a fraction below {limit:g}", parse)
+
+
+class DeclaredRtp(float):
+    """It stands for what rounds to it: 94% and 94.0% for 93.95% to 94.05%."""
+
+    tolerance: float
+
+    def __str__(self) -> str:
+        return f"{float(self):.{round(-math.log10(200 * self.tolerance))}%}"
+
+
+def declared_rtp(value: Any) -> DeclaredRtp:
+    if isinstance(value, DeclaredRtp):
+        return value
+    rtp = DeclaredRtp(share(2)(value))
+    text = f"{value:.9g}" if isinstance(value, float) else str(value).strip()
+    exponent = int(Decimal(text.rstrip("% ")).as_tuple().exponent) - 2 * text.endswith("%")
+    rtp.tolerance = 0.5 * 10.0 ** min(exponent, -3)
+    return rtp
 
 
 def expecting(wanted: str, parse: Parser) -> Parser:

@@ -20,7 +20,9 @@ import pyarrow.compute as pc
 from pyarrow import csv, json, parquet
 
 from gia_dist.engine import Engine, InlineEngine, connect
-from gia_dist.runs import open_runs
+from gia_dist.jobs.budget import MemoryPlan
+from gia_dist.runs.opening import plan_run, read_run
+from gia_dist.runs.sources import list_files
 from gia_dist.settings import Settings
 from scripts.crash_logs import write
 from scripts.measuring import cpu_seconds, print_table
@@ -70,9 +72,17 @@ def read_by_pyarrow(path: Path) -> object:
     return csv.read_csv(path, csv.ReadOptions(use_threads=False))
 
 
+class CountUnits:
+    chunk, combine = staticmethod(len), staticmethod(sum)
+
+    def expecting(self, steps: float, longest: int) -> "CountUnits":
+        return self
+
+
 def read_by_us(path: Path, engine: Engine) -> object:
-    [run] = open_runs(engine, [path], Settings())
-    return engine.gather([engine.submit(len, block) for block in engine.start(run.blocks)])
+    memory = MemoryPlan.of(engine, Settings())
+    plan = plan_run(engine, path, list_files(path), Settings().for_side(None), memory.block_rows)
+    return read_run(engine, path, plan, CountUnits(), memory.pace(plan.sure_rows, 1), None)
 
 
 def rows(count: int, repeats: int, folder: Path, engine: Engine) -> Iterator[list[str]]:

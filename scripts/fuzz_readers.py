@@ -31,7 +31,7 @@ from pyarrow import parquet
 
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import GiaError
-from gia_dist.runs import open_runs
+from gia_dist.jobs.profiling import open_profiles
 from gia_dist.settings import Settings
 
 SECONDS_A_FILE = 120  # The first files wait for numba.
@@ -164,10 +164,11 @@ def make_file(sample: Sample, rng: random.Random) -> bytes:
 def read(path: Path, settings: dict[str, Any], rng: random.Random) -> None:
     engine = InlineEngine(memory=rng.choice([1, 10**9]))
     blocks = {"block_spins": rng.choice([10, 10**6, 10**6])}
-    [run] = open_runs(engine, [path], Settings.parse(settings | blocks))
-    found = engine.gather(engine.start(run.blocks))
-    assert sum(len(block.net) for block in found) == run.steps
-    assert all(np.isfinite(block.net).all() for block in found)
+    [opened] = open_profiles(engine, [path], Settings.parse(settings | blocks))
+    run, found = opened.run, engine.gather([opened.future])[0].statistics
+    if found:
+        assert found.steps == found.sums.steps == run.steps
+        assert np.isfinite(found.sample.block.net).all()
     for table in run.tables.values():
         assert np.isfinite(table.net).all() and abs(table.probability.sum() - 1) < 1e-9
         assert ((table.low <= table.probability) & (table.probability <= table.high)).all()

@@ -23,15 +23,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
-from gia_dist.engine import InlineEngine
 from gia_dist.extremes import AngularMVSet, Damex, ExtremeDetector
 from gia_dist.games import bugged_sessions, names, play
 from gia_dist.jobs.search import find_extremes
-from gia_dist.runs import sampled
 from gia_dist.runs.block import Block
 from gia_dist.settings import Settings
-from scripts.in_memory import run_of
 from scripts.measuring import print_table
+from tests.blocks import profile_of
 
 Labelled = tuple[np.ndarray, np.ndarray]
 Aucs = dict[str, dict[str, list[float]]]
@@ -208,10 +206,9 @@ def unseen_sets() -> Iterator[tuple[str, Labelled]]:
 
 def comparison(baseline: Block, candidate: Block, layout: str = "rounds") -> Callable[[], Any]:
     """`find_extremes`, ready to be called."""
-    engine, settings = InlineEngine(), Settings()
-    runs = run_of(baseline, layout), run_of(candidate, layout)
-    (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
-    return partial(find_extremes, engine, *runs, sample, settings)
+    return partial(
+        find_extremes, profile_of(baseline, layout), profile_of(candidate, layout), Settings()
+    )
 
 
 def study_games(repeats: int) -> None:

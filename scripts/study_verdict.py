@@ -13,54 +13,24 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from gia_dist.checks import significance
 from gia_dist.games import play
-from gia_dist.games.names import FAULTS, GAMES, LAYOUTS, USUAL_STAKES
+from gia_dist.games.names import FAULTS, GAMES, LAYOUTS
 from gia_dist.runs.block import Block
-from scripts.in_memory import verify_blocks
 from scripts.measuring import print_table
+from tests.blocks import verify_blocks
+from tests.studies import (
+    FALSE_PASSES,
+    SUMS,
+    follows_advice,
+    in_money,
+    null_sums,
+    reordered_pair,
+    shared_table_pair,
+    shifted_pair,
+    unchanged_pair,
+)
 
 Mapper = Callable[..., Iterable[Any]]
-
-SIZES = (10_000, 30_000, 100_000, 300_000)
-# Each run's set-up, with amounts in the game's usual stake.
-HARMLESS: dict[str, tuple[dict, dict]] = {
-    "none": ({}, {}),
-    "run sizes": ({}, {}),
-    "session lengths": ({}, {"session_spins": (1, 200)}),
-    "stakes by session": ({"stakes": (1, 2)}, {"stakes": (1, 2, 5, 10)}),
-    "stakes raised after a loss": ({}, {"stakes": (1, 2, 4), "staking": "chase"}),
-    "loss limit": ({}, {"loss_limit": 30}),
-    "loss limit and win target": ({"loss_limit": 100}, {"loss_limit": 20, "win_target": 40}),
-    "rare jackpot": ({"jackpot": 100_000}, {"jackpot": 100_000}),
-}
-# The same pattern in both runs is the game's design.
-DESIGNS = (None, None, None, None, "first-spins=1", "pity-timer=6", "hot-cold=0.4")
-
-
-def in_money(game: str, setup: dict, spins: int) -> dict:
-    stake = USUAL_STAKES[game]
-    scaled = {key: stake * setup[key] for key in ("loss_limit", "win_target") if key in setup}
-    if "stakes" in setup:
-        scaled["stakes"] = tuple(stake * level for level in setup["stakes"])
-    if "jackpot" in setup:
-        scaled["jackpot_odds"] = 2 * spins
-    return setup | scaled
-
-
-def unchanged_pair(seed: int, learn: bool = True) -> tuple[str, str, int, float]:
-    random = np.random.default_rng(seed)
-    game, layout, difference, spins, design = (
-        options[random.integers(len(options))]
-        for options in (list(GAMES), LAYOUTS, list(HARMLESS), SIZES, DESIGNS)
-    )
-    sizes = (spins, spins * (5 if difference == "run sizes" else 1))
-    runs = [
-        play(game, size, 2 * seed + side, design, layout=layout, **in_money(game, setup, spins))
-        for side, (size, setup) in enumerate(zip(sizes, HARMLESS[difference], strict=True))
-    ]
-    result = verify_blocks(*runs[:: random.choice([1, -1])], layout, learn, seed=seed)
-    return difference, layout, spins, result.p_value
 
 
 def false_alarms(scale: float, mapper: Mapper) -> None:
@@ -77,28 +47,56 @@ def false_alarms(scale: float, mapper: Mapper) -> None:
     )
 
 
-# Groups and spins a group for each run, the jackpot's rate, and the spread of a session's level.
-SUMS = {
-    "20 sessions a side": ((20, 500), (20, 500), 0.0, 0.0),
-    "20 sessions against 200": ((20, 500), (200, 500), 0.0, 0.0),
-    "100 a side, with jackpots": ((100, 5000), (100, 5000), 1e-5, 0.0),
-    "20 against 200, with jackpots": ((20, 5000), (200, 5000), 1e-5, 0.0),
-    "30 short against 150 long, with jackpots": ((30, 2000), (150, 8000), 5e-6, 0.0),
-    "30 long against 150 short, sessions unalike": ((30, 2000), (150, 50), 0.0, 0.3),
-}
+def same_seed(scale: float, mapper: Mapper) -> None:
+    found = np.array(list(mapper(reordered_pair, range(int(1000 * scale)))))
+    shares = [f"{np.mean(found < alpha):.1%}" for alpha in (0.01, 0.05)]
+    print_table(["pairs", "changed at 0.01", "changed at 0.05"], [[len(found), *shares]])
 
 
-def null_sums(case: str, draws: int, seed: int) -> np.ndarray:
-    """P-values for the RTP of a slot that has not changed."""
-    *runs, jackpot_rate, unalike = SUMS[case]
-    random = np.random.default_rng(seed)
-    arrays = []
-    for groups, length in runs:
-        spins = random.integers(1, 2 * length, (draws, groups)).astype(float)
-        luck = spins * random.gamma(unalike**-2, unalike**2, spins.shape) if unalike else spins
-        won = sum(size * random.poisson(rate * luck) for size, rate in ((2, 0.3), (100, 0.003)))
-        arrays += [won + 1e5 * random.poisson(jackpot_rate * spins), spins]
-    return significance.unpaired(*arrays, alike=runs[0][1] == runs[1][1])
+def shared_tables(scale: float, mapper: Mapper) -> None:
+    rows = defaultdict(list)
+    for seats, p_value in mapper(shared_table_pair, range(int(1000 * scale))):
+        rows[seats].append(p_value)
+    print_table(
+        ["seats", "pairs", "changed at 0.01", "changed at 0.05"],
+        (
+            [seats, len(found), *(f"{np.mean(np.array(found) < a):.1%}" for a in (0.01, 0.05))]
+            for seats, found in [
+                *sorted(rows.items()),
+                ("all", np.concatenate(list(rows.values()))),
+            ]
+        ),
+    )
+
+
+def false_passes(scale: float, mapper: Mapper) -> None:
+    pairs, rows = max(int(300 * scale), 5), []
+    for number, group in enumerate(FALSE_PASSES):
+        seeds = range(10_000 * number, 10_000 * number + pairs)
+        shares = [
+            np.mean(
+                [
+                    v == "unchanged"
+                    for v in mapper(shifted_pair, [group] * pairs, seeds, [cap] * pairs)
+                ]
+            )
+            for cap in (False, True)
+        ]
+        rows.append([group, pairs, *(f"{share:.1%}" for share in shares)])
+    print_table(["runs", "pairs", "unchanged", "unchanged, with `--max-win`"], rows)
+
+
+def advice(scale: float, mapper: Mapper) -> None:
+    pilots, rows = max(int(60 * scale), 5), []
+    for game in (*GAMES, "volatile", "volatile, same seed"):
+        found = [own for own in mapper(follows_advice, [game] * pilots, range(pilots)) if own]
+        settled = np.mean([verdict == "unchanged" for verdict, _ in found])
+        rows.append(
+            [game, len(found), f"{np.median([n for _, n in found]):,.0f}", f"{settled:.0%}"]
+        )
+    print_table(
+        ["game", "pilots that gave advice", "median spins asked for", "then unchanged"], rows
+    )
 
 
 def far_tail(scale: float, mapper: Mapper) -> None:
@@ -208,7 +206,18 @@ def cost(scale: float, mapper: Mapper) -> None:
 
 STUDIES = {
     study.__name__.replace("_", "-"): study
-    for study in (false_alarms, far_tail, full_size, faults, efficiency, cost)
+    for study in (
+        false_alarms,
+        same_seed,
+        shared_tables,
+        false_passes,
+        advice,
+        far_tail,
+        full_size,
+        faults,
+        efficiency,
+        cost,
+    )
 }
 
 

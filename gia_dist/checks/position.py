@@ -1,38 +1,58 @@
 """Position: the first spins of a session, drift along it, and patterns that recur."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from gia_dist.checks import tally_kernels as kernels
-from gia_dist.checks.contrasts import Contrast, battery, each_category, spins
-from gia_dist.checks.evidence import Battery
+from gia_dist.arrays import ranges
+from gia_dist.checks.contrasts import Contrast, contrast_family, each_category, spins
+from gia_dist.checks.evidence import Family
 from gia_dist.checks.pair import Pair
+from gia_dist.checks.protocol import Check
+from gia_dist.checks.screening import pick_period, won_steps
+from gia_dist.profiles.grid import POSITION_EDGES
+from gia_dist.profiles.kernels import Codes
+from gia_dist.profiles.outcomes import Context, Outcomes
 
 PHASES = 4
 
 
-def batteries(pair: Pair) -> list[Battery]:
-    return [_along(pair), _periodic(pair)]
+class PositionCheck(Check):
+    name = "position"
+    share = 0.10
+    subject = "first spins, drift or periodic patterns"
+    not_run = "each session has one spin"
+
+    def families(self, pair: Pair) -> list[Family | None]:
+        return [_along(pair), _periodic(pair)]
 
 
-def _along(pair: Pair) -> Battery:
-    edges, step = pair.plan.position_edges, pair.plan.step_spins
-    labels = [f"{edge * step + 1:,}+" for edge in edges]
-    middles = np.append((edges[:-1] + edges[1:]) / 2, edges[-1] * 1.1)
-    contrasts = [Contrast("later in a session", middles / max(middles[-1], 1), len(edges) / 2)]
-    for edge in edges[1:]:
-        first = "spin" if edge * step == 1 else f"{spins(pair, edge)} spins"
-        contrasts.append(Contrast(f"in a session's first {first}", edges < edge))
-    for low, high in pairwise(edges[1:]):
+def _along(pair: Pair) -> Family | None:
+    sums, step = pair.by_level("position"), pair.scoring.step_spins
+    lows, highs = POSITION_EDGES[sums.keys - 1], POSITION_EDGES[sums.keys]
+    contrasts = [Contrast("later in a session", (lows + highs) / highs[-1], len(lows) / 2)]
+    for low, high in zip(lows[1:], highs[1:], strict=True):
+        # Far along, only the last two decades are worth fine bands.
+        prior = 1.0 if low <= 100 or 100 * low >= lows[-1] else 0.125
+        first = "spin" if low * step == 1 else f"{spins(pair, low)} spins"
+        contrasts.append(Contrast(f"in a session's first {first}", lows < low, prior))
         when = f"in spins {low * step + 1:,} to {spins(pair, high)} of a session"
-        contrasts.append(Contrast(when, edges == low, 0.3))
-    return battery(pair, "position", 0.7, kernels.POSITION, "spin number", labels, contrasts)
+        contrasts.append(Contrast(when, lows == low, 0.3 * prior))
+    labels = [f"{low * step + 1:,}+" for low in lows]
+    return contrast_family(pair, sums, "spin number", labels, contrasts, weight=7)
 
 
-def _periodic(pair: Pair) -> Battery:
-    period, step = pair.plan.period, pair.plan.step_spins
-    places, every = np.arange(period.steps), spins(pair, period.steps)
+def _periodic(pair: Pair) -> Family | None:
+    if "period" not in pair.memo:
+        won = [won_steps(sample, pair.scoring) for sample in pair.samples]
+        pair.memo["period"] = pick_period([sample.block for sample in pair.samples], won)
+    period, step = pair.memo["period"], pair.scoring.step_spins
+
+    def categorize(sample: Outcomes) -> Codes:
+        block = sample.block
+        cycle = np.arange(block.lengths.max() + period.steps) % period.steps + 1
+        return cycle.astype(np.uint16).take(ranges(block.starts % period.steps, block.lengths))
+
+    sums = pair.by_context(Context("picked period", categorize))
+    places, every = sums.keys - 1, spins(pair, period.steps)
     labels = [
         f"{place + 1}" if step == 1 else f"{place * step + 1} to {(place + 1) * step:,}"
         for place in places
@@ -44,4 +64,4 @@ def _periodic(pair: Pair) -> Battery:
             when = f"around spin {labels[np.argmax(wave)]} of every {every}"
             contrasts.append(Contrast(when, wave, period.steps / PHASES / 2))
     axis = f"place in each {every} spins"
-    return battery(pair, "position", 0.3 * period.weight, kernels.PERIOD, axis, labels, contrasts)
+    return contrast_family(pair, sums, axis, labels, contrasts, weight=3, share=period.share)

@@ -1,118 +1,153 @@
 """The prizes: how often each comes, and how often results exceed each size."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from gia_dist.arrays import Floats
-from gia_dist.checks import tally_kernels as kernels
-from gia_dist.checks.evidence import Battery, Explanation
-from gia_dist.checks.figures import Z95, bucket_of
-from gia_dist.checks.outcomes import BUCKETS
-from gia_dist.checks.pair import RUN_NAMES, Pair
-from gia_dist.checks.plan import Plan
-from gia_dist.checks.wording import (
-    amount,
-    frequency_moved,
-    multiple,
-    prize_name,
-    rtp_effect,
-    wins_above,
-)
-from gia_dist.results.base import Line, Plot
+from gia_dist.arrays import Floats, Integers
+from gia_dist.checks.evidence import Explanation, Family, RatioSums
+from gia_dist.checks.pair import GROUP_KEYS, Pair
+from gia_dist.checks.prize_changes import BUCKETS, PrizeRates, bucket_of
+from gia_dist.checks.protocol import USUAL_CONFOUNDERS, Check, Confounder
+from gia_dist.profiles import grid
+from gia_dist.profiles.crosstab import Factor, count, union
 
-PLOTTED = 7
+COMMON_PRIZES = 96
+SUSPECT_PRIZES = 32
+FEWEST_TO_TEST = 8  # Fewer wins of one prize cannot reject, even all in one run.
+MOST_FINDINGS = 6
 
 
-def batteries(pair: Pair) -> list[Battery]:
-    plan, outcomes = pair.plan, pair.plan.outcomes
-    classes = np.arange(len(outcomes.level))
-    order = np.argsort(outcomes.prizes)
-    prizes = outcomes.prizes[order]
-    first, stop = outcomes.class_from(prizes), outcomes.class_above(prizes)
-    found = [
-        _battery(
-            pair,
-            (classes >= first[:, None]) & (classes < stop[:, None]),
-            0.55 * outcomes.prize_weights[order],
-            [_result_name(plan, prize) for prize in prizes],
-            [_size(plan, prize) for prize in prizes],
-            most_findings=3,
-        ),
-        _battery(
-            pair,
-            classes >= outcomes.class_above(outcomes.thresholds)[:, None],
-            np.full(len(outcomes.thresholds), 0.3 / len(outcomes.thresholds)),
-            [_above_name(plan, threshold) for threshold in outcomes.thresholds],
-            [f"> {_size(plan, threshold)}" for threshold in outcomes.thresholds],
-        ),
-    ]
-    if plan.single_spins:
-        spans = [f"{amount(BUCKETS[at - 1])} to {amount(BUCKETS[at])}x" for at in _BUCKET_NUMBERS]
-        members = bucket_of(np.append(outcomes.edges, np.inf)) == _BUCKET_NUMBERS[:, None]
-        weights = np.full(len(spans), 0.15 / len(spans))
-        found.append(_battery(pair, members, weights, [f"wins of {s}" for s in spans], spans))
-    return found
+class PrizesCheck(Check):
+    name = "prizes"
+    share = 0.17
+    subject = "how often each prize comes"
+    confounders = (Confounder.ROUNDING, *USUAL_CONFOUNDERS)
+    follows_pay_table = True
+    not_run = "no prize came often enough"
+
+    def families(self, pair: Pair) -> list[Family | None]:
+        scoring = pair.scoring
+        steps = np.array([own.sum() for own in pair.steps])
+        rates = PrizeRates(
+            scoring.names, pair.rates, steps, scoring.is_exact, *_manner(pair), pair.stakes_vary
+        )
+        buckets = _buckets(pair, rates) if scoring.single_spins else None
+        return [_each_prize(pair, rates), _tails(pair, rates), buckets, _each_amount(pair)]
 
 
-_BUCKET_NUMBERS = np.arange(1, len(BUCKETS))
+def _manner(pair: Pair) -> tuple[bool, int]:
+    return pair.scoring.single_spins, pair.scoring.step_spins
 
 
-def _size(plan: Plan, net: float) -> str:
-    return multiple(net) if plan.single_spins else amount(net)
+@dataclass(frozen=True)
+class _Picked:
+    places: Integers
+    shares: Floats
 
 
-def _results(plan: Plan) -> str:
-    return "ten-spin results" if plan.step_spins > 1 else "net results"
+def _pick(counts: Floats, eligible: np.ndarray, common_count: int) -> _Picked:
+    """The commonest prizes, and the rarer ones that differ most.
+
+    The second kind is picked by looking at the labels, so each pays for all that were looked at.
+    """
+    total = counts.sum(axis=0)
+    order = np.flatnonzero(eligible & (total >= FEWEST_TO_TEST))
+    order = order[np.argsort(-total[order], kind="stable")]
+    common, rare = order[:common_count], order[common_count:]
+    expected = total[rare] * counts[0].sum() / total.sum()
+    gap = np.abs(counts[0, rare] - expected) / np.sqrt(total[rare])
+    suspects = rare[np.argsort(-gap, kind="stable")[:SUSPECT_PRIZES]]
+    parts = np.array([7.0 * bool(len(common)), 3.0 * bool(len(rare))])
+    parts /= max(parts.sum(), 1) * np.maximum([len(common), len(rare)], 1)
+    return _Picked(np.append(common, suspects), np.repeat(parts, [len(common), len(suspects)]))
 
 
-def _result_name(plan: Plan, net: float) -> str:
-    return prize_name(net) if plan.single_spins else f"{_results(plan)} of {amount(net)}"
-
-
-def _above_name(plan: Plan, net: float) -> str:
-    return wins_above(net) if plan.single_spins else f"{_results(plan)} above {amount(net)}"
-
-
-def _battery(
-    pair: Pair,
-    members: np.ndarray,
-    weights: Floats,
-    names: list[str],
-    labels: list[str],
-    most_findings: int = 1,
-) -> Battery:
-    """Tests of how often results fall in each row's set of classes."""
-    columns = pair.over_classes(members)
+def _each_prize(pair: Pair, rates: PrizeRates) -> Family | None:
+    prizes = pair.scoring.prizes
+    counts = np.array([part.tables["prizes"].on(prize=prizes).total("prize") for part in pair.sums])
+    # The hit rate has its own test, which the losing spins would only repeat.
+    picked = _pick(counts, (prizes != -1) | (not pair.scoring.by_hit), COMMON_PRIZES)
+    if not len(picked.places):
+        return None
+    members = (picked.places[:, None] == np.arange(len(prizes))).astype(float)
 
     def explain(test: int) -> Explanation:
-        rates = pair.rates(columns)
-        message = frequency_moved(names[test], rates[0][test], rates[1][test])
-        if pair.plan.single_spins:
-            paid = [
-                members[test] @ run.class_money / run.amount(kernels.STAKED).sum()
-                for run in pair.runs
-            ]
-            message += rtp_effect(paid[1] - paid[0])
-        return message, _plot(pair, rates, labels, test)
+        return rates.explain_prize(int(picked.places[test]))
 
-    return Battery("prizes", *pair.sums(columns), weights, explain, most_findings=most_findings)
+    return Family(11, *pair.totals(members), picked.shares, explain, most_findings=MOST_FINDINGS)
 
 
-def _plot(pair: Pair, rates: list[Floats], labels: list[str], test: int) -> Plot:
-    """The prize and its neighbours, each against its pooled rate so that rare ones show."""
-    pooled = (rates[0] + rates[1]) / 2
-    seen = np.flatnonzero(pooled > 0)
-    near = np.sort(seen[np.argsort(np.abs(seen - test), kind="stable")[:PLOTTED]])
-    lines = [
-        Line(
-            name,
-            (rate[near] / pooled[near]).tolist(),
-            (
-                Z95 * np.sqrt(rate * np.abs(1 - rate) / run.steps.sum())[near] / pooled[near]
-            ).tolist(),
-        )
-        for name, rate, run in zip(RUN_NAMES, rates, pair.runs, strict=True)
-    ]
-    y_label = "relative frequency"
-    return Plot(
-        "How often each prize comes", "prize", y_label, [labels[i] for i in near], lines, True
+def _tails(pair: Pair, rates: PrizeRates) -> Family | None:
+    scoring = pair.scoring
+    halves = 0.5 ** np.arange(4, np.log2(scoring.counts.sum() / FEWEST_TO_TEST))
+    levels = np.concatenate([halves, np.arange(2, 15) / 16, 1 - halves])
+    tops = np.searchsorted(np.cumsum(scoring.shares), levels)
+    named = [scoring.won_above, scoring.big_above, *(BUCKETS - 1 if scoring.single_spins else [])]
+    tops = np.union1d(tops, np.searchsorted(scoring.prizes, grid.just_above(np.array(named))) - 1)
+    tops = tops[(tops >= 0) & (tops < len(scoring.prizes) - 1)]
+    tops = tops[scoring.prizes[tops] != -1] if scoring.by_hit else tops
+    if not len(tops):
+        return None
+    members = (np.arange(len(scoring.prizes)) > tops[:, None]).astype(np.float64)
+    shares = np.full(len(tops), 1 / len(tops))
+    return Family(6, *pair.totals(members), shares, lambda test: rates.explain_tail(tops, test))
+
+
+def _buckets(pair: Pair, rates: PrizeRates) -> Family | None:
+    bucket = bucket_of(pair.scoring.prizes)
+    numbers = np.unique(bucket[(bucket > 0) & (bucket < len(BUCKETS))])
+    if not len(numbers):
+        return None
+    sums, shares = (
+        pair.totals((bucket == numbers[:, None]).astype(float)),
+        np.full(len(numbers), 1 / len(numbers)),
+    )
+    return Family(3, *sums, shares, lambda test: rates.explain_bucket(numbers, test))
+
+
+def _each_amount(pair: Pair) -> Family | None:
+    """Amounts that agree to three digits are one prize in the sums. The samples tell them apart."""
+    scoring = pair.scoring
+    if scoring.is_exact.all() or not pair.same_bets or any(s.levels["amount"] for s in pair.sums):
+        return None
+    tables = [part.tables["amounts"] for part in pair.sums]
+    amounts = union([table.axes["amount"] for table in tables])
+    counts = np.array([table.on(amount=amounts).values[:, 0] for table in tables])
+    prize = np.searchsorted(scoring.prizes, grid.prize_of(amounts, scoring.single_spins))
+    picked = _pick(counts, ~scoring.is_exact[prize], 0)
+    if not len(picked.places):
+        return None
+    order = np.argsort(picked.places)
+    places, tests = picked.places[order], np.arange(len(order))
+    if "amounts" not in pair.memo:
+        pair.memo["amounts"] = []
+        for sample in pair.samples:
+            codes, own = sample.amounts
+            test = np.where(
+                np.isin(own, amounts[places]), np.searchsorted(amounts[places], own), -1
+            )
+            table = count(sample.offsets, sample.groups, test=Factor.through(codes, test))
+            table = table.on(group=GROUP_KEYS)
+            values = table.on(test=tests).values.T.astype(float)
+            pair.memo["amounts"].append(
+                RatioSums(values, np.broadcast_to(table.total("group"), values.shape))
+            )
+    steps = counts.sum(axis=1)
+    rates = PrizeRates(
+        amounts,
+        counts / steps[:, None],
+        steps,
+        np.ones(len(amounts), bool),
+        *_manner(pair),
+        pair.stakes_vary,
+    )
+    before, after = pair.memo["amounts"]
+    return Family(
+        2,
+        before,
+        after,
+        picked.shares[order],
+        lambda test: rates.explain_prize(int(places[test])),
+        most_findings=2,
     )

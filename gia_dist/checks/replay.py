@@ -1,242 +1,128 @@
-"""Same-seed runs: recognising them, and comparing them spin by spin."""
+"""Replay: the paired tests between same-seed runs, and the words for what they show."""
 
-import math
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from gia_dist.arrays import Floats, Integers
-from gia_dist.checks import significance
-from gia_dist.checks.evidence import Evidence
-from gia_dist.checks.outcomes import just_above, just_below
-from gia_dist.checks.plan import Plan
-from gia_dist.checks.tally import Tally, merge_tallies, tally
-from gia_dist.checks.wording import amount, multiple
+from gia_dist.checks.evidence import Evidence, Explanation
+from gia_dist.checks.matching import MatchedPairs, Place
+from gia_dist.checks.protocol import Check, Comparison, Confounder, weighted_families
 from gia_dist.results.verdict import DifferingSpin, Replay
-from gia_dist.runs.block import GROUPS, Block, twins_of
+from gia_dist.runs.run import Run
+from gia_dist.stats import significance
+from gia_dist.wording import amount, counted
 
-Twins = tuple[Block, Block]
-Pairing = Literal["ids", "openings"]
-
-NAMED = 5
-LOOKED_AT = 300_000
-OPENING = 64
-SAME_STREAM = 0.25  # Of the agreement on wins that chance leaves room for.
-SIGN_BUDGET = 0.4
+SIGN_WEIGHT = 0.4
+ONE_DIRECTION = 1e-4
+# A candidate with less than this share of the baseline's spins stops short.
+NEARLY_ALL = 0.9
 
 
-def recognise(baseline: Block, candidate: Block, plan: Plan) -> Pairing | None:
-    """How the samples' units pair off, if they share a random stream."""
-    twins = _first_twins(baseline, candidate)
-    if len(twins[0]):
-        differ = _differ(twins)
-        equal = not differ.any() and np.ptp(twins[0].net) > 0
-        whole = len(differ) == len(baseline.net) == len(candidate.net)
-        if (equal and whole) or _agreement(twins, plan, np.ones_like(differ)).in_step:
-            return "ids"
-    matched = len(by_openings(baseline, candidate, plan)[0])
-    long_enough = min((sample.lengths >= OPENING).sum() for sample in (baseline, candidate))
-    return "openings" if matched >= max(5, long_enough / 4) else None
-
-
-def _first_twins(baseline: Block, candidate: Block) -> Twins:
-    left, right = twins_of(baseline, candidate)
-    kept = np.searchsorted(np.cumsum(baseline.lengths[left]), LOOKED_AT) + 1
-    return trimmed((baseline.take(left[:kept]), candidate.take(right[:kept])))
-
-
-def by_openings(baseline: Block, candidate: Block, plan: Plan) -> Twins:
-    """For runs that name their sessions differently: pair them by their first wins."""
-
-    def openings(block: Block) -> tuple[np.ndarray, np.ndarray]:
-        units = np.flatnonzero(block.lengths >= OPENING)
-        won = _won(block.net[block.offsets[units, None] + np.arange(OPENING)], plan)
-        telling = np.abs(won.sum(axis=1) - OPENING / 2) <= OPENING / 2 - 8
-        return units[telling], np.packbits(won[telling]).view(np.uint64)
-
-    (left, first), (right, second) = openings(baseline), openings(candidate)
-    _, found, partners = np.intersect1d(first, second, return_indices=True)
-    before, after = baseline.take(left[found]), candidate.take(right[partners])
-    return trimmed((before, replace(after, keys=before.keys)))
-
-
-def trimmed(twins: Twins) -> Twins:
-    """Each unit cut to the steps that both twins played."""
-    common = np.minimum(twins[0].lengths, twins[1].lengths)
-    return _first_steps(twins[0], common), _first_steps(twins[1], common)
-
-
-def _first_steps(block: Block, lengths: np.ndarray) -> Block:
-    if np.array_equal(lengths, block.lengths):
-        return block
-    return block.take(np.arange(len(block)), lengths)
-
-
-def _won(net: Floats, plan: Plan) -> np.ndarray:
-    return net > just_above(np.array(plan.outcomes.won_above))
-
-
-def _differ(twins: Twins) -> np.ndarray:
-    before, after = twins[0].net, twins[1].net
-    differ = before != after
-    differ[differ] = (after[differ] > just_above(before[differ])) | (
-        after[differ] < just_below(before[differ])
+class ReplayCheck(Check):
+    name = "replay"
+    share = 1.0
+    subject = "the spins that differ"
+    # Pairs are compared on the spins that both runs played, so only their bets matter.
+    confounders = (
+        Confounder.ROUNDING,
+        Confounder.OTHER_LEVELS,
+        Confounder.UNITS,
+        Confounder.HIDDEN_STAKES,
     )
-    return differ
+    follows_pay_table = True
+    not_run = ""
+
+    def evidence(self, comparison: Comparison) -> list[Evidence]:
+        """The sign test, and every other check's families on the differences between pairs."""
+        matched = comparison.matched
+        if matched is None or matched.pair is None:
+            return []
+        signs = float(significance.paired((matched.higher - matched.lower)[None] * 1.0)[0])
+        message = describe_replay(matched, comparison.profiles[0].run).message
+        found = [Evidence(self.name, min(1.0, signs / SIGN_WEIGHT), Explanation(message))]
+        others = [check for check in comparison.checks if check is not self]
+        for check in others:
+            share = (1 - SIGN_WEIGHT) * check.share / sum(other.share for other in others)
+            for family in weighted_families(check, matched.pair):
+                # Where pairs differ in one direction, so does every context that they miss.
+                if family.step_variance is None or signs >= ONE_DIRECTION:
+                    strongest = family.strongest(self.name, family.test_paired() / share)
+                    found += [replace(item, in_both_runs=False) for item in strongest]
+        return found
 
 
-@dataclass(frozen=True)
-class Agreement:
-    """Independent runs agree on most spins too, since most lose. So only the wins count."""
-
-    wins: float
-    both: float
-    by_chance: float
-
-    @property
-    def in_step(self) -> bool:
-        excess = self.both - self.by_chance
-        room = self.wins - self.by_chance
-        return excess > SAME_STREAM * room and excess > 5 * math.sqrt(self.by_chance + 1)
-
-
-def _agreement(twins: Twins, plan: Plan, where: np.ndarray) -> Agreement:
-    before, after = (_won(twin.net, plan)[where] for twin in twins)
-    # Chance is read off neighbouring spins, so a session's own kind of bet is no agreement.
-    chance = np.count_nonzero(before[1:] & after[:-1])
-    wins = min(np.count_nonzero(before), np.count_nonzero(after))
-    return Agreement(int(wins), int(np.count_nonzero(before & after)), int(chance))
-
-
-@dataclass(frozen=True)
-class Differences:
-    compared: int
-    higher: Integers  # By group.
-    lower: Integers
-    slipped: int  # Differing steps at which the twins have counted their rounds otherwise.
-    afterwards: Floats  # The fields of an Agreement, past each unit's first difference.
-    first: list[DifferingSpin]
-    tallies: tuple[Tally, Tally]  # Of the units that differ: the rest would cancel.
-
-    @property
-    def differing(self) -> int:
-        return int(self.higher.sum() + self.lower.sum())
-
-    @property
-    def parted(self) -> bool:
-        """The streams do not meet again after a difference."""
-        wins, both, by_chance = self.afterwards
-        room = wins - by_chance
-        return bool(room >= 10 and both - by_chance < SAME_STREAM * room)
-
-
-def differences(twins: Twins, plan: Plan) -> Differences:
-    twins = trimmed(twins)
-    compared = len(twins[0].net)
-    units = np.unique(
-        np.searchsorted(twins[0].offsets, np.flatnonzero(_differ(twins)), "right") - 1
-    )
-    before, after = twins = twins[0].take(units), twins[1].take(units)
-    differ = _differ(twins)
-    groups = np.repeat(before.groups(plan.seed), before.lengths)
-    earlier = np.cumsum(differ) - differ
-    past_first = earlier > np.repeat(earlier[before.offsets[:-1]], before.lengths)
-    return Differences(
-        compared=compared,
-        higher=np.bincount(groups[differ & (after.net > before.net)], minlength=GROUPS),
-        lower=np.bincount(groups[differ & (after.net < before.net)], minlength=GROUPS),
-        slipped=_slipped(before, after, differ),
-        afterwards=np.array(list(vars(_agreement(twins, plan, past_first)).values()), float),
-        first=_first(twins, differ, plan),
-        tallies=(tally(before, plan), tally(after, plan)),
+def describe_replay(found: MatchedPairs, run: Run) -> Replay:
+    return Replay(
+        compared=found.compared,
+        differing=found.differing,
+        higher=int(found.higher.sum()),
+        lower=int(found.lower.sum()),
+        identical=found.identical,
+        first=found.first,
+        message=_differences(found, run) + _lacking(found, run),
+        missing=found.missing,
+        extra=found.extra,
+        parted=found.have_parted and found.share_a_seed,
+        differing_units=found.differing_units or None,
     )
 
 
-def _slipped(before: Block, after: Block, differ: np.ndarray) -> int:
-    if before.rounds is None or after.rounds is None:
-        return 0
-    # Runs may number their rounds from different starts.
-    lead = after.rounds - before.rounds
-    return int(
-        np.count_nonzero(differ & (lead != np.repeat(lead[before.offsets[:-1]], before.lengths)))
-    )
+def _noun(run: Run) -> str:
+    return "spin" if run.step_spins == 1 else "ten-spin step"
 
 
-def _first(twins: Twins, differ: np.ndarray, plan: Plan) -> list[DifferingSpin]:
-    before, after = twins
-    ids = before.sessions.fill_null("")
-    order = pa.table({"size": pc.utf8_length(ids), "id": ids, "start": before.starts})
-    found = []
-    for unit in pc.sort_indices(order, [(name, "ascending") for name in order.column_names])[
-        :NAMED
-    ]:
-        at, stop = before.offsets[unit.as_py() :][:2]
-        for step in at + np.flatnonzero(differ[at:stop])[:NAMED]:
-            place = before.starts[unit.as_py()] + step - at + 1
-            found.append(
-                DifferingSpin(
-                    session=ids[unit.as_py()].as_py() or None,
-                    round=int(place if before.rounds is None else before.rounds[step]),
-                    baseline=float(before.net[step] + plan.single_spins),
-                    candidate=float(after.net[step] + plan.single_spins),
-                )
-            )
-    return found[:NAMED]
-
-
-def merge_differences(parts: list[Differences]) -> Differences:
-    first = [spin for part in parts for spin in part.first]
-    first.sort(key=lambda spin: (len(spin.session or ""), spin.session or "", spin.round))
-    before, after = (merge_tallies([part.tallies[side] for part in parts]) for side in (0, 1))
-    return Differences(
-        compared=sum(part.compared for part in parts),
-        higher=np.sum([part.higher for part in parts], axis=0),
-        lower=np.sum([part.lower for part in parts], axis=0),
-        slipped=sum(part.slipped for part in parts),
-        afterwards=np.sum([part.afterwards for part in parts], axis=0),
-        first=first[:NAMED],
-        tallies=(before, after),
-    )
-
-
-def describe(found: Differences, plan: Plan, steps: list[int]) -> Replay:
-    higher, lower = int(found.higher.sum()), int(found.lower.sum())
-    identical = not found.differing and steps[0] == steps[1] == found.compared
-    noun = "spins" if plan.step_spins == 1 else "ten-spin steps"
-    if identical:
-        message = f"the runs are identical: all {found.compared:,} {noun} are the same"
-    elif not found.differing:
-        message = (
-            f"the runs share a seed, and are identical on the {found.compared:,} {noun} in both"
+def _differences(found: MatchedPairs, run: Run) -> str:
+    compared = counted(found.compared, _noun(run))
+    sampled = "" if found.is_whole else " in their samples"
+    first = _spin(found.first[0], run) if found.first else ""
+    units = ""
+    if found.differing_units:
+        unit = "stretch" if run.units > 2 * (run.sessions or 0) else "session"
+        count = found.differing_units
+        plural = "" if count == 1 else "es" if unit == "stretch" else "s"
+        units = f"their digests differ for {'about ' * (count > 30)}{count:,} {unit}{plural}"
+    if found.identical:
+        return f"the runs are identical: all {compared} are the same"
+    if not found.share_a_seed:
+        if not found.compared:
+            return "the runs have no session and round in common"
+        return (
+            f"the runs show no common seed: {found.differing:,} of {compared}{sampled} differ"
+            + (f", the first at {first}" if first else "")
         )
-    elif found.parted:
-        message = (
-            "the runs share a seed, but their random streams part for good, so they were compared "
-            f"as independent runs; they first differ at {_spin(found.first[0], plan)}"
-        )
-    else:
-        message = (
-            f"the runs share a seed, and {found.differing:,} of {found.compared:,} {noun} differ: "
-            f"{higher:,} pay more and {lower:,} less; the first is {_spin(found.first[0], plan)}"
-        )
-    if 2 * found.slipped > found.differing:
-        message += "; where they differ, their round numbers mostly do too, so one may lack rows"
-    return Replay(found.compared, found.differing, higher, lower, identical, found.first, message)
+    if not found.differing:
+        same = f"the runs share a seed, and agree on the {compared} that both have{sampled}"
+        return f"{same}, but {units}" if units else same
+    if found.have_parted:
+        by = "at" if found.is_whole else "no later than"
+        return f"the runs share a seed and start alike, but their random streams part {by} {first}"
+    return (
+        f"the runs share a seed, and {found.differing:,} of {compared}{sampled} "
+        f"differ{'s' * (found.differing == 1)} ({found.higher.sum():,} higher, "
+        f"{found.lower.sum():,} lower); the first is {first}{units and '; in all, '}{units}"
+    )
 
 
-def _spin(spin: DifferingSpin, plan: Plan) -> str:
-    sizes = [
-        multiple(size - 1) if plan.single_spins else amount(size)
-        for size in (spin.baseline, spin.candidate)
-    ]
-    session = "" if spin.session is None else f" of session {spin.session!r}"
-    noun = "round" if plan.step_spins == 1 else "step"
-    return f"{noun} {spin.round}{session}, {sizes[0]} to {sizes[1]}"
+def _lacking(found: MatchedPairs, run: Run) -> str:
+    text = ""
+    if found.missing > (1 - NEARLY_ALL) * run.steps + found.extra:
+        has = run.steps - found.missing + found.extra
+        whole = counted(run.steps, _noun(run))
+        return f"; the candidate stops short, with {has:,} of the baseline's {whole}"
+    if found.missing:
+        text = f"; {counted(found.missing, _noun(run))} of the baseline "
+        text += f"{'is' if found.missing == 1 else 'are'} missing from the candidate"
+        if found.first_missing:
+            text += f" ({'from ' * (found.missing > 1)}{name_place(found.first_missing, run)})"
+    if found.extra:
+        text += f"; the candidate has {counted(found.extra, _noun(run))} that the baseline lacks"
+    return text
 
 
-def sign_test(found: Differences, replay: Replay) -> Evidence:
-    p_value = significance.paired((found.higher - found.lower)[None].astype(float))[0]
-    return Evidence("replay", min(1.0, float(p_value) / SIGN_BUDGET), replay.message)
+def name_place(place: Place, run: Run) -> str:
+    session = "" if place[0] is None else f" of session {place[0]!r}"
+    return f"{'round' if run.step_spins == 1 else 'step'} {place[1]}{session}"
+
+
+def _spin(spin: DifferingSpin, run: Run) -> str:
+    unit = "x" if run.in_stakes and run.step_spins == 1 else ""
+    place = name_place((spin.session, spin.round), run)
+    return f"{place}, {amount(spin.baseline)}{unit} to {amount(spin.candidate)}{unit}"

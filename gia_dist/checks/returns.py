@@ -2,84 +2,100 @@
 
 import numpy as np
 
-from gia_dist.checks import tally_kernels as kernels
-from gia_dist.checks.evidence import Battery, Explanation
-from gia_dist.checks.figures import deviation, ratio
+from gia_dist.arrays import Floats
+from gia_dist.checks.contrasts import describe_score
+from gia_dist.checks.evidence import Explanation, Family
 from gia_dist.checks.pair import RUN_NAMES, Pair
-from gia_dist.checks.wording import amounts, moved, percents
+from gia_dist.checks.protocol import USUAL_CONFOUNDERS, Check, Confounder
+from gia_dist.checks.scoring import CAPPED, LEVEL
+from gia_dist.profiles.kernels import NET, STEPS
 from gia_dist.results.base import Line, Plot
+from gia_dist.stats.estimates import ratio
+from gia_dist.wording import amounts, moved, percents
+
+# The parts of the check's share that go to the plain and the capped RTP, and to the hit rate.
+RTP_WEIGHT, CAPPED_WEIGHT, HIT_WEIGHT = 0.2, 0.25, 0.35
 
 
-def batteries(pair: Pair) -> list[Battery]:
-    return [_return(pair), _hit_rate(pair), _volatility(pair)]
+class ReturnCheck(Check):
+    name = "return"
+    share = 0.25
+    subject = "RTP, hit rate or volatility"
+    confounders = (Confounder.ROUNDING, *USUAL_CONFOUNDERS)
+    follows_pay_table = True
+
+    def families(self, pair: Pair) -> list[Family | None]:
+        return [_return(pair), _hit_rate(pair), _volatility(pair)]
 
 
-def _return(pair: Pair) -> Battery:
-    plan = pair.plan
+def _capping(pair: Pair) -> str:
+    """The words that say which wins the capped score cuts, if any."""
+    return "".join(describe_score(pair.scoring, CAPPED)[0].partition(" (")[1:])
+
+
+def _return(pair: Pair) -> Family:
+    scoring = pair.scoring
     # One jackpot blinds the plain mean, so the mean with the rarest wins capped is tested too.
-    columns = np.array([pair.column(kernels.NET), pair.column(kernels.CLIPPED_NET)])
-    shift, write = (1.0, percents) if plan.in_stakes else (0.0, amounts)
+    statistics = np.array([scoring.values, scoring.scores[CAPPED]]) / scoring.step_spins
+    shift, write = (1.0, percents) if scoring.in_stakes else (0.0, amounts)
 
     def explain(test: int) -> Explanation:
-        rates = shift + np.array(pair.rates(columns)).T / plan.step_spins
-        plain, capped = (moved(before, after, write) for before, after in rates)
         subject = "the mean net result per spin"
-        if plan.in_stakes:
-            subject = "RTP at equal stakes" if len(plan.stake_labels) > 1 else "RTP"
-        message = f"{subject} {_and_capped(plain, capped) if test else plain}"
-        return message, _plot(pair, columns / plan.step_spins, ["all", "capped"], "return", shift)
+        if scoring.in_stakes:
+            subject = "RTP at equal stakes" if pair.stakes_vary else "RTP"
+        means = pair.rates @ statistics[test]
+        capping = _capping(pair) * test
+        if not capping:
+            totals = np.array([part.by_group.sum(axis=1) for part in pair.sums])
+            means = totals[:, NET] / totals[:, STEPS] / scoring.step_spins
+        message = f"{subject}{capping} {moved(shift + means[0], shift + means[1], write)}"
+        plot = _plot(pair, statistics, ["all wins", "rarest wins capped"], subject, shift, test)
+        return Explanation(message, plot)
 
-    return Battery("return", *pair.sums(columns), np.array([0.2, 0.25]), explain)
-
-
-def _and_capped(plain: str, capped: str) -> str:
-    return plain if capped == plain else f"{plain}; with the rarest wins capped, it {capped}"
-
-
-def _hit_rate(pair: Pair) -> Battery:
-    level = pair.scores[:1]
-
-    def explain(_: int) -> Explanation:
-        before, after = (rate[0] for rate in pair.rates(level))
-        name = level_name(pair)
-        plot = _plot(pair, level, ["all"], name.removeprefix("the "), 0.0, percent=True)
-        return f"{name} {moved(before, after)}", plot
-
-    return Battery("return", *pair.sums(level), np.array([0.35]), explain)
+    weights = np.array([RTP_WEIGHT, CAPPED_WEIGHT])
+    return Family(weights.sum(), *pair.totals(statistics), weights / weights.sum(), explain)
 
 
-def level_name(pair: Pair) -> str:
-    return "the hit rate" if pair.plan.outcomes.by_hit else "the results' mean percentile"
-
-
-def _volatility(pair: Pair) -> Battery:
-    square = pair.column(kernels.CLIPPED_SQUARE)[None]
+def _hit_rate(pair: Pair) -> Family:
+    level = pair.scoring.scores[[LEVEL]]
 
     def explain(_: int) -> Explanation:
-        before, after = (np.sqrt(rate[0] / pair.plan.step_spins) for rate in pair.rates(square))
-        whole = [deviation(run, pair.plan) for run in pair.runs]
-        lines = [
-            Line(*line)
-            for line in zip(RUN_NAMES, ([whole[0], before], [whole[1], after]), strict=True)
-        ]
-        changes = (moved(whole[0], whole[1], amounts), moved(before, after, amounts))
-        message = "volatility changed: the deviation of a spin " + _and_capped(*changes)
-        return message, Plot("Volatility", "results", "deviation", ["all", "capped"], lines)
+        name = describe_score(pair.scoring, LEVEL)[0]
+        plot = _plot(pair, level, ["all spins"], name, 0.0, 0, percent=True)
+        return Explanation(f"{name} {moved(*pair.rates @ level[0])}", plot)
 
-    return Battery("return", *pair.sums(square), np.array([0.2]), explain)
+    return Family(HIT_WEIGHT, *pair.totals(level), np.ones(1), explain)
+
+
+def _volatility(pair: Pair) -> Family:
+    scoring = pair.scoring
+    square = (scoring.scores[[CAPPED]] - scoring.centre[CAPPED]) ** 2 / scoring.step_spins
+
+    def explain(_: int) -> Explanation:
+        before, after = np.sqrt(pair.rates @ square[0])
+        lines = [Line(name, [own]) for name, own in zip(RUN_NAMES, (before, after), strict=True)]
+        subject = f"the standard deviation of a spin{_capping(pair)}"
+        plot = Plot("Volatility", "", "standard deviation", ["rarest wins capped"], lines)
+        return Explanation(f"volatility changed: {subject} {moved(before, after, amounts)}", plot)
+
+    weight = 1 - RTP_WEIGHT - CAPPED_WEIGHT - HIT_WEIGHT
+    return Family(weight, *pair.totals(square), np.ones(1), explain)
 
 
 def _plot(
     pair: Pair,
-    columns: np.ndarray,
+    statistics: Floats,
     labels: list[str],
     name: str,
     shift: float,
+    marked: int,
     percent: bool = False,
 ) -> Plot:
     lines = []
-    for run_name, run in zip(RUN_NAMES, pair.runs, strict=True):
-        estimates = [ratio(run.by_group @ column, run.steps) for column in columns]
-        errors: list[float | None] = [e.half_width if e.groups > 1 else None for e in estimates]
-        lines.append(Line(run_name, [shift + e.value for e in estimates], errors))
-    return Plot(name.capitalize(), "results", name, labels, lines, percent or bool(shift))
+    for run, counts, steps in zip(RUN_NAMES, pair.prize_counts, pair.steps, strict=True):
+        estimates = [ratio(counts @ statistic, steps) for statistic in statistics]
+        errors: list[float | None] = [e.half_width() if e.clusters > 1 else None for e in estimates]
+        lines.append(Line(run, [shift + e.value for e in estimates], errors))
+    name = name.removeprefix("the ")
+    title = name[0].upper() + name[1:]
+    return Plot(title, "", name, labels, lines, percent or bool(shift), [marked][: len(labels) - 1])

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats, Integers
+from gia_dist.checks.scoring import Scoring
 from gia_dist.jit import kernel, read_only
+from gia_dist.profiles.outcomes import Outcomes
 from gia_dist.runs.block import Block
 
 LONGEST = 128
@@ -22,11 +24,15 @@ FOLD = 32 * 9 * 25 * 7 * 11
 @dataclass(frozen=True)
 class Pick:
     steps: int
-    weight: float  # Its part of the budget: short ones are likelier, and get more.
+    share: float  # Its part of the budget: short ones are likelier, and get more.
 
 
 def _pick(steps: int) -> Pick:
     return Pick(int(steps), float(1 / steps / (1 / CANDIDATES).sum()))
+
+
+def won_steps(sample: Outcomes, scoring: Scoring) -> NDArray[np.bool_]:
+    return sample.hits if scoring.by_hit else sample.above(scoring.won_above)
 
 
 def pick_lag(won: list[NDArray[np.bool_]]) -> Pick:

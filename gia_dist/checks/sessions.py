@@ -1,104 +1,169 @@
 """Sessions: a few that play another game, and some that replay one random stream."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtrc
 
-from gia_dist.checks import tally_kernels as kernels
-from gia_dist.checks.contrasts import Contrast, battery
-from gia_dist.checks.evidence import Battery, Evidence
-from gia_dist.checks.memory import HEAT, HEAT_LABELS, window_words
-from gia_dist.checks.pair import RUN_NAMES, Pair
-from gia_dist.checks.tally import Tally
+from gia_dist.arrays import Floats
+from gia_dist.checks import context_kernels as kernels
+from gia_dist.checks.context_kernels import FEWEST_STEPS, RATE_BANDS
+from gia_dist.checks.contrasts import Contrast, contrast_family
+from gia_dist.checks.evidence import Evidence, Explanation, Family
+from gia_dist.checks.pair import COUNT, RUN_NAMES, Pair, ScoreSums
+from gia_dist.checks.protocol import USUAL_CONFOUNDERS, Check, Comparison, Confounder
+from gia_dist.checks.scoring import LEVEL, Scoring
+from gia_dist.jit import read_only
+from gia_dist.profiles.kernels import Codes
+from gia_dist.profiles.outcomes import Context, Outcomes
+from gia_dist.wording import counted
 
-_WHOLE_SESSION = [window for window, (_, steps) in enumerate(kernels.WINDOWS) if not steps]
-REPEATS_BUDGET = 0.3
+LARGEST_Z = 5
 BEYOND_CHANCE = 6
+# Two sessions draw one seed now and then. So many replays, or three of one stream, are a fault.
+SURE_REPLAYS = 8
 
 
-def batteries(pair: Pair) -> list[Battery]:
-    """A lucky session goes back to normal; one that plays another game does not.
+@dataclass(frozen=True)
+class SoFar:
+    """A total over the session so far, as a rolling z-score."""
 
-    A whole session's return would move with when its player stops. This does not.
-    """
-    found = []
-    for window in _WHOLE_SESSION:
-        measure, span = window_words(pair, window)
-        contrasts = [
-            Contrast(
-                f"in sessions whose {measure} had run about {heat} or more deviations {side}",
-                np.maximum(sign * HEAT - heat + 1, 0),
-            )
-            for sign, side in ((1, "high"), (-1, "low"))
-            for heat in (2, 3, 4, 5)
+    context: Context
+    z_scores: Callable[[Scoring, np.ndarray], Floats]  # Of the context's categories.
+    names: tuple[str, str]  # Where single spins are seen, and where they are not.
+
+    def name(self, scoring: Scoring) -> str:
+        return self.names[not scoring.single_spins]
+
+    def by_z_score(self, pair: Pair) -> ScoreSums:
+        def whole(keys: np.ndarray) -> np.ndarray:
+            return np.rint(self.z_scores(pair.scoring, keys)).clip(-LARGEST_Z, LARGEST_Z) + 0.0
+
+        return pair.by_context(self.context, whole)
+
+    def family(
+        self, pair: Pair, sums: ScoreSums, contrasts: list[Contrast], weight: float = 1.0
+    ) -> Family | None:
+        axis = f"the session's {self.name(pair.scoring)} so far, in deviations"
+        labels = [f"{z:+.0f}" if z else "0" for z in sums.keys]
+        return contrast_family(pair, sums, axis, labels, contrasts, weight=weight)
+
+
+def _hit_rate_so_far(outcomes: Outcomes) -> Codes:
+    categories = outcomes.new_codes()
+    kernels.follow_hit_rate(outcomes.offsets, outcomes.hits, categories)
+    return categories
+
+
+def _hit_rate_z(scoring: Scoring, keys: np.ndarray) -> Floats:
+    doublings, angle = np.divmod(keys - RATE_BANDS, RATE_BANDS)
+    least = FEWEST_STEPS * 2.0**doublings
+    usual = scoring.shares[scoring.prizes > -scoring.single_spins].sum()
+    rates = np.sin(angle / 2 / np.sqrt(least)) ** 2
+    return (rates - usual) * np.sqrt(math.sqrt(2) * least / max(usual * (1 - usual), 1e-12))
+
+
+def _cap_and_grain(single_spins: bool) -> tuple[float, float]:
+    return (49.0, 0.25) if single_spins else (math.inf, 2.0**-20)
+
+
+def _balance_so_far(outcomes: Outcomes) -> Codes:
+    categories, net = outcomes.new_codes(), read_only(outcomes.block.net)
+    kernels.follow_balance(
+        outcomes.offsets, net, *_cap_and_grain(outcomes.single_spins), categories
+    )
+    return categories
+
+
+def _balance_z(scoring: Scoring, keys: np.ndarray) -> Floats:
+    quadruplings, band = np.divmod(keys - RATE_BANDS, RATE_BANDS)
+    cap, grain = _cap_and_grain(scoring.single_spins)
+    capped = np.minimum(scoring.values, cap)
+    mean = capped @ scoring.shares
+    deviation = math.sqrt((capped - mean) ** 2 @ scoring.shares) or 1.0
+    balance = np.sign(band - 128) * grain * 2 ** ((np.abs(band - 128) - 0.5) / 2)
+    return (balance - mean * np.sqrt(2 * FEWEST_STEPS * 4.0**quadruplings)) / deviation
+
+
+HIT_RATE = SoFar(
+    Context("hit rate so far", _hit_rate_so_far), _hit_rate_z, ("hit rate", "share of gains")
+)
+BALANCE = SoFar(Context("balance so far", _balance_so_far), _balance_z, ("return", "balance"))
+
+
+class SessionsCheck(Check):
+    name = "sessions"
+    share = 0.08
+    subject = "sessions that play another game or replay a stream"
+    contexts = (HIT_RATE.context, BALANCE.context)
+    confounders = (*USUAL_CONFOUNDERS, Confounder.PLAY_WITH_MEMORY)
+    evidence_weight = 0.3
+    not_run = "the sessions are too short"
+
+    def families(self, pair: Pair) -> list[Family | None]:
+        """A lucky session goes back to normal; one that plays another game does not.
+
+        A whole session's return would move with when its player stops. This does not.
+        """
+        found = []
+        for measure in (HIT_RATE, BALANCE):
+            sums, name = measure.by_z_score(pair), measure.name(pair.scoring)
+            contrasts = [
+                Contrast(
+                    f"in sessions whose {name} had run about {z} or more deviations {side}",
+                    np.maximum(sign * sums.keys - z + 1, 0),
+                )
+                for sign, side in ((1, "high"), (-1, "low"))
+                for z in range(2, LARGEST_Z + 1)
+            ]
+            found.append(measure.family(pair, sums, contrasts))
+        return found
+
+    def evidence(self, comparison: Comparison) -> list[Evidence]:
+        before, after = comparison.repeats
+        if not (before.sequences and after.sequences):
+            return []
+        total = before.repeating + after.repeating
+        # With a small pool of seeds, repeats grow with the run; with a large one, with its square.
+        sizes = np.array(
+            [[run.units, run.sequences, run.sequences**2.0] for run in (before, after)]
+        )
+        tails = [
+            bdtrc(run.repeating - 1, total, share).max() if run.repeating else 1.0
+            for run, share in zip((before, after), sizes / sizes.sum(axis=0), strict=True)
         ]
-        axis, context = f"{measure} over {span}, in deviations", kernels.FIRST_WINDOW + window
-        budget = (1 - REPEATS_BUDGET) / len(_WHOLE_SESSION)
-        found.append(battery(pair, "sessions", budget, context, axis, HEAT_LABELS, contrasts))
-    return found
+        p_value = min(1.0, 2 * float(min(tails)) / self.evidence_weight)
+        is_fault = after.most_copies > 2 or after.repeating >= SURE_REPLAYS
+        is_sure = is_fault and not before.repeating and 2 * before.sequences >= after.sequences
+        message = (
+            f"{counted(after.repeating, 'session')} of the candidate repeated a long run of spins "
+            f"from another{after.named()}, against {before.repeating:,} in the baseline: look at "
+            "how sessions are seeded"
+        )
+        explanation = Explanation(message, is_cause=True)
+        return [Evidence(self.name, 0.0 if is_sure else p_value, explanation, is_robust=is_sure)]
 
 
 def lone_streaks(pair: Pair) -> str | None:
     """Sessions in one run that stayed far out for longer than independent spins can.
 
     Two or three such sessions prove no change, since a rare feature may fall in one run only.
-    They do forbid `unchanged`.
     """
-    variance = pair.plan.outcomes.spread[0] ** 2
-    context = kernels.FIRST_WINDOW + kernels.WINDOWS.index((0, 0))
+    sums, variance = HIT_RATE.by_z_score(pair), pair.scoring.variance[LEVEL]
     for sign, word in ((1, "often"), (-1, "rarely")):
         scores = []
-        for run in pair.runs:
-            totals = run.context(pair.plan, context).sum(axis=0)
-            mean = totals[:, kernels.LEVEL].sum() / max(totals[:, kernels.COUNT].sum(), 1)
-            far = totals[sign * HEAT >= 4].sum(axis=0)
-            excess = max(sign * (far[kernels.LEVEL] - mean * far[kernels.COUNT]), 0.0)
+        for table in sums.tables:
+            totals = table.sum(axis=0)
+            mean = totals[:, 1 + LEVEL].sum() / max(totals[:, COUNT].sum(), 1)
+            far = totals[sign * sums.keys >= 4].sum(axis=0)
+            excess = max(sign * (far[1 + LEVEL] - mean * far[COUNT]), 0.0)
             # Bernstein's bound, which holds for rare wins too.
-            scores.append(excess / np.sqrt(far[kernels.COUNT] * variance + excess / 3 + 1e-12))
+            scores.append(excess / np.sqrt(far[COUNT] * variance + excess / 3 + 1e-12))
         if max(scores) > BEYOND_CHANCE and min(scores) < BEYOND_CHANCE / 2:
             return (
                 f"a few of the {RUN_NAMES[np.argmax(scores)]}'s sessions win too {word} for "
                 "chance, but too few to tell a change from a rare feature"
             )
     return None
-
-
-@dataclass(frozen=True)
-class Repeats:
-    units: int  # That have a phrase.
-    phrases: int
-    repeating: int  # Units with a phrase that another unit has before them.
-
-
-def repeats(tally: Tally) -> Repeats:
-    every, units = tally.phrases
-    # Few phrases recur, and finding those first is many times as fast as sorting them all by unit.
-    rising = np.sort(every)
-    recurring = tally.phrases[:, np.isin(every, rising[1:][rising[1:] == rising[:-1]])]
-    hashes, keys = recurring[:, np.lexsort(recurring[::-1])]
-    again = (hashes[1:] == hashes[:-1]) & (keys[1:] != keys[:-1])
-    return Repeats(_distinct(units), len(every), _distinct(keys[1:][again]))
-
-
-def _distinct(keys: np.ndarray) -> int:
-    # Many times as fast as np.unique, which hashes integers.
-    return int(np.count_nonzero(np.diff(np.sort(keys)))) + (len(keys) > 0)
-
-
-def repeated_streams(before: Repeats, after: Repeats) -> Evidence:
-    total = before.repeating + after.repeating
-    if not (total and before.phrases and after.phrases):
-        return Evidence("sessions", 1.0, "")
-    # With a small pool of seeds, repeats grow with the run; with a large one, with its square.
-    sizes = np.array([[run.units, run.phrases, run.phrases**2.0] for run in (before, after)])
-    shares = sizes / sizes.sum(axis=0)
-    tails = [
-        bdtrc(run.repeating - 1, total, share).max()
-        for run, share in zip((before, after), shares, strict=True)
-    ]
-    message = (
-        f"{after.repeating:,} of the candidate's sessions repeat a long run of spins from another "
-        f"session, against {before.repeating:,} in the baseline: look at how sessions are seeded"
-    )
-    return Evidence("sessions", min(1.0, 2 * float(min(tails)) / REPEATS_BUDGET), message)

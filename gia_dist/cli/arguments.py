@@ -17,6 +17,7 @@ SECTIONS = {
     "verdict": "the verdict",
     "comparison": "the verdict",
     "reading": "reading the runs",
+    "sample": "reading the runs",
     "outliers": "abnormal sessions",
     "classifier": "the classifier",
     "estimator": "the classifier's estimator",

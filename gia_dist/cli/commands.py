@@ -16,7 +16,7 @@ from gia_dist.errors import SettingError
 Values = dict[str, Any]
 
 DEFAULT_OUT = "gia-out"
-RUN = "a file, a folder, a quoted glob or a URL"
+RUN = "a file, a folder, a quoted glob, a URL, a stored profile, or - for standard input"
 EXIT_CODES = "Exit codes: 0 unchanged, 1 changed, 2 error, 3 inconclusive."
 
 
@@ -43,6 +43,12 @@ def _demo(options: Namespace, values: Values) -> Any:
     from gia_dist.jobs.demo import demo
 
     return demo(**values)
+
+
+def _profile_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help=RUN.replace(" a stored profile,", ""))
+    help = "the file to write, local or at a URL"
+    parser.add_argument("-o", "--output", metavar="FILE.gia", required=True, help=help)
 
 
 def _sweep_arguments(parser: ArgumentParser) -> None:
@@ -129,6 +135,18 @@ _ALL = (
         groups=settings.SUMMARY,
         add_arguments=lambda parser: parser.add_argument("run", metavar="RUN", help=RUN),
         job=lambda options, values: gia_dist.summary(options.run, **values),
+    ),
+    Command(
+        name="profile",
+        usage="RUN -o FILE.gia",
+        purpose="store a run's profile, which then stands in for the run",
+        description="Reduce a run to a profile of a few megabytes. Every other command takes the\n"
+        "file in place of the run, so the spins need not be kept.",
+        examples=("gia profile baseline.parquet -o released.gia",),
+        groups=settings.PROFILE,
+        add_arguments=_profile_arguments,
+        job=lambda options, values: gia_dist.profile(options.run, options.output, **values),
+        reports=False,
     ),
     Command(
         name="outliers",

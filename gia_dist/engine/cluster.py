@@ -49,6 +49,20 @@ class ClusterEngine(Engine):
     def memory(self) -> int:
         return int(self._monitor.memory() * self._share)
 
+    @property
+    def worker_memory(self) -> int:
+        return min(self.memory, self._monitor.memory() // self._monitor.workers())
+
+    def scatter(self, value: Any) -> Future:
+        self._require_open()
+        [future] = self._monitor.run(self._scatter(value))
+        self._own([future], [])
+        return future
+
+    async def _scatter(self, value: Any) -> list[Future]:
+        timeout = self._monitor.timeout
+        return await self.client.scatter([value], hash=False, timeout=timeout, asynchronous=True)
+
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:
         self._require_open()
         with override_config(LARGE_GRAPHS):

@@ -33,12 +33,16 @@ class ClusterMonitor:
         self.address = client.scheduler.address if client.scheduler else ""
         self.in_process = self.address.startswith("inproc://")
         self._versions = VersionCheck(client)
-        self._threads = 0
+        self._threads = self._workers = 0
 
     def threads(self) -> int:
         if not self._threads:
             self.run(self._find_fault())
         return max(1, self._threads)
+
+    def workers(self) -> int:
+        self.threads()
+        return max(1, self._workers)
 
     def memory(self) -> int:
         return self.run(self._ask(private_api.ask_total_memory)) or self.threads() * ASSUMED_MEMORY
@@ -139,7 +143,7 @@ class ClusterMonitor:
         running = await self._ask(private_api.ask_running_threads)
         if running is None:
             return "has not answered"
-        self._threads = sum(running.values())
+        self._threads, self._workers = sum(running.values()), len(running)
         if not self.in_process:
             await self._versions.compare(list(running), self.timeout)
         return None if running else "has had no running worker"

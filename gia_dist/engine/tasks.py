@@ -37,14 +37,17 @@ class Engine(ABC):
         self._since: dict[str, float] = {}
 
     @contextmanager
-    def stage(self, name: str) -> Iterator[None]:
-        """Time a stage of the job, and show its progress. Stages may overlap."""
+    def stage(self, name: str, counts_tasks: bool = True) -> Iterator[None]:
+        """Time a stage of the job, and show its progress. Stages may overlap.
+
+        A stage that starts its tasks a few at a time tells `progress` itself how far it is.
+        """
         with self._lock:
             self._entered[name] += 1
             if self._entered[name] == 1:
                 self._since[name] = time.perf_counter()
                 self.progress.begin(name)
-        token = current_stage.set(name)
+        token = current_stage.set(name if counts_tasks else None)
         try:
             yield
         finally:
@@ -71,6 +74,15 @@ class Engine(ABC):
     @abstractmethod
     def memory(self) -> int:
         """How many bytes the workers have for this job, all together."""
+
+    @property
+    def worker_memory(self) -> int:
+        """How many of them one task can count on."""
+        return self.memory
+
+    def scatter(self, value: Any) -> Any:
+        """Something that stands for the value in `submit`. Only the workers keep the value."""
+        return value
 
     @abstractmethod
     def submit(self, function: Callable[..., Any], *args: Any) -> Future:

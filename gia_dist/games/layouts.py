@@ -53,6 +53,7 @@ def block(recipe: Recipe, spins: Spins) -> Block:
     sessions = spins.sessions[lengths > 0]
     return Block(
         ids=pa.array(sessions).cast(pa.string()),
+        codes=sessions.astype(np.uint64),
         keys=mix(sessions.astype(np.uint64)),
         starts=np.zeros(len(sessions), dtype=np.int64),
         offsets=offsets_of(lengths[lengths > 0]),

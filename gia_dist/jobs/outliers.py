@@ -1,14 +1,16 @@
 """The candidate's most abnormal sessions, and why."""
 
+from functools import partial
 from typing import Any
 
 from distributed import Client
 
 from gia_dist.engine import connect
 from gia_dist.errors import InputError
-from gia_dist.jobs.search import find_extremes, obstacle
+from gia_dist.jobs.profiling import open_profiles
+from gia_dist.jobs.search import find_extremes, why_not_searched
+from gia_dist.profiles.profile import Profile
 from gia_dist.results.outliers import Extremes, Outliers
-from gia_dist.runs import open_runs, sampled
 from gia_dist.settings import OUTLIERS, Settings
 
 
@@ -18,25 +20,30 @@ def outliers(
     """Learn what the baseline's sessions look like, and list the candidate's oddest."""
     settings = Settings.parse(options, OUTLIERS)
     with connect(settings, client) as engine:
-        with engine.stage("reading"):
-            runs = open_runs(engine, [baseline, candidate], settings)
-        if reason := obstacle(runs[0], runs[1], settings):
-            raise InputError(reason)
+        before, after = open_profiles(engine, [baseline, candidate], settings)
         with engine.stage("extremes"):
-            (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
-            extremes = find_extremes(engine, runs[0], runs[1], sample, settings)
-        return Outliers(
-            baseline=runs[0].reading,
-            candidate=runs[1].reading,
-            extremes=extremes,
-            notes=_notes(extremes, settings),
-            settings=settings.to_dict(OUTLIERS),
-            timings=dict(engine.timings),
+            [found] = engine.gather(
+                [engine.submit(partial(_search, settings), before.future, after.future)]
+            )
+    if not isinstance(found, Extremes):
+        raise InputError(found)
+    notes = [
+        f"{note} Beyond it, only sessions that hold a record were scored." for note in before.notes
+    ]
+    if found.p_value is not None and found.p_value <= settings.alpha:
+        habits = "stop and bet" if found.assumes_same_bets else "stop"
+        notes.append(
+            f"Players who {habits} differently can also cause an excess: `gia verify` checks that."
         )
+    return Outliers(
+        baseline=before.run.reading,
+        candidate=after.run.reading,
+        extremes=found,
+        notes=notes,
+        settings=settings.to_dict(OUTLIERS),
+        timings=dict(engine.timings),
+    )
 
 
-def _notes(extremes: Extremes, settings: Settings) -> list[str]:
-    if extremes.p_value is None or extremes.p_value > settings.alpha:
-        return []
-    habits = "stop and bet" if extremes.assumes_same_bets else "stop"
-    return [f"Players who {habits} differently can also cause an excess: `gia verify` checks that."]
+def _search(settings: Settings, baseline: Profile, candidate: Profile) -> Extremes | str | None:
+    return why_not_searched(baseline, candidate) or find_extremes(baseline, candidate, settings)

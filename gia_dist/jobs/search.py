@@ -1,68 +1,64 @@
-"""The search for abnormal sessions, which `outliers` and `verify` share."""
+"""The search for abnormal sessions in two profiles, which `outliers` and `verify` share."""
 
-from functools import partial
+from dataclasses import replace
 
-import dask
-from dask.delayed import Delayed
-from distributed import Future
+import numpy as np
 
-from gia_dist.engine import Engine
-from gia_dist.engine.reductions import Reduction, reduced
-from gia_dist.extremes.sessions.conclusion import Backdrop, conclude, learn
-from gia_dist.extremes.sessions.model import FEWEST_SESSIONS, SessionModel
-from gia_dist.extremes.sessions.tally import Tally
+from gia_dist.extremes.sessions.model import FEWEST_SESSIONS
+from gia_dist.extremes.sessions.scores import SessionPool
+from gia_dist.extremes.sessions.search import search
 from gia_dist.extremes.sessions.wording import Terms
+from gia_dist.profiles.profile import Profile, Statistics
+from gia_dist.profiles.samples import extreme_units
 from gia_dist.results.outliers import Extremes
 from gia_dist.runs.block import Block
-from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
 
 
-def find_extremes(
-    engine: Engine, baseline: Run, candidate: Run, sample: Future, settings: Settings
-) -> Extremes:
-    search = Search(engine, baseline, candidate, sample, settings)
-    pairs = zip((baseline, candidate), search.reductions, strict=True)
-    tallies = [reduced(run.blocks, [reduction])[0] for run, reduction in pairs]
-    return engine.gather(engine.start([search.conclusion(*tallies)]))[0]
-
-
-def obstacle(baseline: Run, candidate: Run, settings: Settings) -> str | None:
-    """Why these runs cannot be searched, if they cannot."""
-    if not baseline.units or not candidate.units:
-        return "A weighted table has no sessions. Give two simulator runs instead."
-    sampled_units = int(baseline.units * min(1, settings.sample_spins / baseline.spins))
-    if sampled_units < FEWEST_SESSIONS:
+def why_not_searched(baseline: Profile, candidate: Profile) -> str | None:
+    if not (baseline.statistics and candidate.statistics):
+        return "A prize table has no sessions. Give two simulator runs instead."
+    if (units := len(baseline.statistics.sample.block)) < FEWEST_SESSIONS:
+        more = (
+            "Simulate more spins" if baseline.spins.sample.is_whole_run else "Raise --sample-spins"
+        )
         return (
-            f"The baseline gives {sampled_units} {Terms.of(baseline).units} to learn from, and "
-            f"{FEWEST_SESSIONS} are needed. Simulate more spins."
+            f"The baseline gives {units} {Terms.of(baseline.run).units} to learn from, and "
+            f"{FEWEST_SESSIONS} are needed. {more}."
         )
     return None
 
 
-class Search:
-    """A model of the baseline's sample, and what each run's blocks are reduced to under it."""
-
-    def __init__(
-        self, engine: Engine, baseline: Run, candidate: Run, sample: Future, settings: Settings
-    ) -> None:
-        # Bound arguments keep Dask from taking dataclasses apart in search of tasks.
-        terms, seed = Terms.of(candidate), settings.seed
-        learnt = engine.submit(partial(learn, units=baseline.units, terms=terms, seed=seed), sample)
-        engine.wait([learnt])
-        self.reductions = [
-            Reduction(
-                partial(_tally_block, top=top, seed=seed),
-                partial(Tally.merge, top=top, seed=seed),
-                learnt,
-            )
-            for top in (0, settings.top)
-        ]
-        self._learnt, self._conclude = learnt, partial(conclude, terms=terms, alpha=settings.alpha)
-
-    def conclusion(self, baseline: Delayed, candidate: Delayed) -> Delayed:
-        return dask.delayed(self._conclude)(self._learnt, baseline, candidate)
+def find_extremes(baseline: Profile, candidate: Profile, settings: Settings) -> Extremes | None:
+    if why_not_searched(baseline, candidate):
+        return None
+    runs = baseline.spins, candidate.spins
+    low, high = sorted(run.sample.cutoff for run in runs)
+    chosen = [np.empty(0, np.uint64)] * 2
+    cutoff = high
+    # The extremes can join the test only beside samples that hold equal shares of their runs.
+    if 2 * low >= high and not all(run.sample.is_whole_run for run in runs):
+        both = Block.concat([_bare(run.extremes) for run in runs])
+        units, split = extreme_units(both, runs[0].sums.single_spins), len(runs[0].extremes)
+        chosen, cutoff = [both.keys[units[units < split]], both.keys[units[units >= split]]], low
+    pools = _pool(runs[0], cutoff, chosen[0]), _pool(runs[1], cutoff, chosen[1])
+    terms, sample = Terms.of(candidate.run), runs[0].sample.block
+    return search(pools, sample, terms, settings.top, settings.alpha, settings.seed)
 
 
-def _tally_block(block: Block, learnt: tuple[SessionModel, Backdrop], top: int, seed: int) -> Tally:
-    return Tally.of(block, learnt[0], top, seed)
+def _bare(block: Block) -> Block:
+    return replace(block, stake=None, rounds=None, by=None, clusters=None)
+
+
+def _pool(run: Statistics, cutoff: int, chosen: np.ndarray) -> SessionPool:
+    block, own_cutoff = run.sample.block, np.uint64(run.sample.cutoff)
+    if not run.sample.is_whole_run:
+        others = np.flatnonzero(run.extremes.hashes(0) > own_cutoff)
+        block = Block.concat(
+            [replace(own, rounds=None) for own in (block, run.extremes.take(others))]
+        )
+    hashes = block.hashes(0)
+    is_random = hashes <= own_cutoff
+    return SessionPool(
+        block, is_random, (is_random & (hashes <= np.uint64(cutoff))) | np.isin(block.keys, chosen)
+    )

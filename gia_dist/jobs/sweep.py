@@ -10,11 +10,11 @@ from gia_dist.engine import Engine, connect
 from gia_dist.errors import InputError, SettingError
 from gia_dist.jobs.classify import check_settings, compare
 from gia_dist.jobs.featurize import featurize, get_feature_settings
+from gia_dist.jobs.profiling import RemoteProfile, open_profiles, sample_of
 from gia_dist.ratio.folds import FEWEST_SERIES
 from gia_dist.results.classifier import Classification
 from gia_dist.results.sweep import Sweep, SweepPoint
-from gia_dist.runs import open_runs, sampled
-from gia_dist.runs.run import Run
+from gia_dist.runs.formats.pipes import as_pipe
 from gia_dist.settings import SWEEP, Settings, declared
 
 Trial = tuple[int, Settings]  # A point's place in the sweep, and its settings.
@@ -37,8 +37,11 @@ def sweep(
     settings = Settings.parse(options, SWEEP)
     names, trials = _trials(settings, vary)
     found: dict[int, Classification | None] = {}
+    readings = _grouped(enumerate(trials), _read_by)
+    if len(readings) > 1 and any(map(as_pipe, (baseline, candidate, settings.control))):
+        raise SettingError("This sweep reads the runs several times, and a pipe only allows one.")
     with connect(settings, client) as engine:
-        for shared, alike in _grouped(enumerate(trials), _read_by):
+        for shared, alike in readings:
             runs = _opened(engine, baseline, candidate, shared)
             found.update(_classified(engine, runs, alike))
         if not any(found.values()):
@@ -50,8 +53,8 @@ def sweep(
         return Sweep(
             setting=", ".join(names),
             points=points,
-            baseline=runs[0].reading,
-            candidate=runs[1].reading,
+            baseline=runs[0].run.reading,
+            candidate=runs[1].run.reading,
             notes=_notes(points),
             settings={name: value for name, value in fixed.items() if name not in names},
             timings=dict(engine.timings),
@@ -94,24 +97,26 @@ def _grouped(
 
 
 def _read_by(settings: Settings) -> Hashable:
-    return repr(settings.to_dict(("reading",))), id(settings.control)
+    return repr(settings.to_dict(("reading", "sample"))), id(settings.control)
 
 
-def _opened(engine: Engine, baseline: Any, candidate: Any, settings: Settings) -> list[Run]:
+def _opened(
+    engine: Engine, baseline: Any, candidate: Any, settings: Settings
+) -> list[RemoteProfile]:
     control = [] if settings.control is None else [settings.control]
-    runs = open_runs(engine, [baseline, candidate, *control], settings)
-    if any(run.table is not None for run in runs):
-        raise InputError("A weighted table has no series. Give two simulator runs instead.")
+    runs = open_profiles(engine, [baseline, candidate, *control], settings)
+    if any(own.run.tables for own in runs):
+        raise InputError("A prize table has no series. Give two simulator runs instead.")
     return runs
 
 
 def _classified(
-    engine: Engine, runs: list[Run], trials: list[Trial]
+    engine: Engine, runs: list[RemoteProfile], trials: list[Trial]
 ) -> Iterator[tuple[int, Classification | None]]:
-    for shared, alike in _grouped(trials, lambda s: (s.sample_spins, get_feature_settings(s))):
+    for shared, alike in _grouped(trials, get_feature_settings):
         with engine.stage("features"):
-            samples = engine.start([sampled(run, shared.sample_spins, shared.seed) for run in runs])
-            features = featurize(engine, samples, runs[0].step_spins, shared)
+            samples = [sample_of(engine, run) for run in runs]
+            features = featurize(engine, samples, runs[0].run.step_spins, shared)
         for place, settings in alike:
             with engine.stage("classifier"):
                 figures = None if features is None else compare(engine, features, settings)

@@ -46,8 +46,8 @@ class Folder:
         self.put(probe, "")
         self.remove(probe)
 
-    def put(self, name: str, text: str) -> None:
-        path, data = self._path(name), text.encode()
+    def put(self, name: str, content: str | bytes) -> None:
+        path, data = self._path(name), content.encode() if isinstance(content, str) else content
         with self._explain_failure("write to"):
             if self._local:
                 replace_file(Path(path), data)

@@ -9,7 +9,7 @@ from gia_dist.report.wording import ABSENT, amount, figure, fixed, one_in, perce
 from gia_dist.results.base import Reading
 from gia_dist.results.classifier import Case, Classification
 from gia_dist.results.outliers import Extremes
-from gia_dist.results.verdict import Bucket, Check, Judged, Replay, RunFigures
+from gia_dist.results.verdict import Bucket, CheckResult, Judged, Replay, RunFigures
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,7 @@ def checks(result: Judged) -> Table:
     return Table(["Check", "Outcome", "p-value", ""], rows, "ttft")
 
 
-def _outcome(check: Check, alpha: float) -> Cell:
+def _outcome(check: CheckResult, alpha: float) -> Cell:
     if check.p_value is None:
         return Cell("not run")
     if not check.gates:

@@ -29,6 +29,7 @@ class Plot:
     x: list[str]
     lines: list[Line]
     percent: bool = False  # The values are fractions, to be shown as percentages.
+    marked: list[int] = field(default_factory=list)  # The categories that the finding names.
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ class AbnormalSession:
     message: str
     curve_spins: list[int]  # Its balance curve, thinned.
     curve_balance: list[float]
+    is_unmatched: bool = False  # No baseline session was as odd, so the rate is an upper bound.
 
 
 @dataclass(frozen=True)

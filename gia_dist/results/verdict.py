@@ -1,10 +1,11 @@
 """The results of `verify` and `summary`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from gia_dist.results.base import Plot, Reading, Result, Verdict
 from gia_dist.results.classifier import Classification
+from gia_dist.results.looks import Look
 from gia_dist.results.outliers import Extremes
 
 
@@ -18,6 +19,16 @@ class Bucket:
     count: int | None  # An exact table has no counts.
     rate: float
     rtp: float  # The part of the return that these wins pay.
+
+
+@dataclass(frozen=True)
+class LevelFigures:
+    """One value of `--by`, or one mode of a table."""
+
+    value: str
+    spins: int | None
+    rtp: float
+    rtp_interval: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -36,10 +47,12 @@ class RunFigures:
     hit_rate_interval: tuple[float, float] | None
     largest_win: float | None
     buckets: list[Bucket]
+    levels: list[LevelFigures] = field(default_factory=list)
+    digest: str | None = None  # Of the spins themselves, whatever file held them.
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckResult:
     """One family of tests. Its p-value allows for its share of alpha: compare the two directly."""
 
     name: str
@@ -54,6 +67,9 @@ class Finding:
     p_value: float
     message: str
     plot: Plot | None = None
+    columns: list[str] = field(default_factory=list)  # The input columns that it is about.
+    cause: str | None = None  # For one that does not gate: why not.
+    unchecked: bool = False  # Nothing explains it, but a declared change keeps it from gating.
 
 
 @dataclass(frozen=True)
@@ -68,6 +84,7 @@ class Sensitivity:
     unseen_rate: float | None  # A prize this rare could have been missed.
     spins_needed: int | None  # A side, to settle an inconclusive verdict.
     message: str
+    basis: str | None = None  # Why `difference` is not that of the two runs' own figures.
 
 
 @dataclass(frozen=True)
@@ -89,17 +106,23 @@ class Replay:
     identical: bool
     first: list[DifferingSpin]
     message: str
+    missing: int = 0  # The baseline's spins that the candidate lacks,
+    extra: int = 0  # and the other way round.
+    parted: bool = False  # The streams do not meet again after a difference.
+    differing_units: int | None = None  # By their digests, where only samples were compared.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Judged(Result):
     verdict: Verdict | None  # None for a summary with no declared RTP.
+    reason: str | None = None  # A stable code for why it is inconclusive.
     message: str  # The verdict and its reason.
     p_value: float | None
     alpha: float
     findings: list[Finding]  # Strongest first.
-    checks: list[Check]
+    checks: list[CheckResult]
     sensitivity: Sensitivity | None
+    looks: list[Look] = field(default_factory=list)  # Where a simulator was run.
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.verdict or 'no verdict'}; {self.message}>"
@@ -113,7 +136,7 @@ class Verification(Judged):
     p_value: float
     information: list[Finding]  # Differences that the set-up or `expect_rtp` explains.
     exact: bool  # The verdict has no sampling error.
-    verdict_without_findings: Verdict  # For when a correction across games clears them.
+    verdict_without_findings: Verdict | None = None  # What the rules give if they are chance.
     baseline: RunFigures
     candidate: RunFigures
     classifier: Classification | None

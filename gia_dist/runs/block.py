@@ -1,7 +1,7 @@
 """The block: whole units of play, laid end to end."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +13,14 @@ from gia_dist.hashing import mix
 # The thesis layout has one step for so many spins.
 THESIS_STEP_SPINS = 10
 
-# Sums, folds, twins and samples all follow these groups, so no answer depends on the blocks.
+# The classifier's folds are made of these groups, so they do not depend on the blocks.
 GROUPS = 1024
 
+BY_UNIT = ("ids", "codes", "keys", "starts", "clusters")
+BY_STEP = ("net", "stake", "rounds", "by")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Block:
     """Units, each a session or a stretch of a long one, with their steps in order.
 
@@ -25,13 +28,16 @@ class Block:
     """
 
     ids: pa.Array  # The session of each unit, as text or a number; null where the run has none.
-    keys: NDArray[np.uint64]  # A hash of the id and the stretch's number. Twins share it.
+    codes: NDArray[np.uint64]  # A number for that session: the id itself, if it is one.
+    keys: NDArray[np.uint64]  # A hash of the code and the stretch's number.
     starts: Integers  # How many steps of the session came before the unit.
     offsets: Integers  # Unit i has the steps offsets[i]:offsets[i + 1].
     net: Floats  # Won less staked at each step, in stakes where they are known.
     stake: Floats | None = None  # In money. None where the run has no such column.
     rounds: Integers | None = None  # The run's own round numbers.
     by: pa.DictionaryArray | None = None  # The `--by` column, as text.
+    # Equal for units that share draws, which are sampled and tested together. None: the keys.
+    clusters: NDArray[np.uint64] | None = None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -46,6 +52,11 @@ class Block:
         return self.ids.cast(pa.string())
 
     @property
+    def positions(self) -> Integers:
+        """Of each step in its session, from 0."""
+        return ranges(self.starts, self.lengths)
+
+    @property
     def nbytes(self) -> int:
         return sum(part.nbytes for part in vars(self).values() if part is not None)
 
@@ -55,58 +66,56 @@ class Block:
 
     def hashes(self, seed: int) -> NDArray[np.uint64]:
         """A seeded random order of the units. High bits choose samples, and low bits groups."""
-        return mix(self.keys ^ mix(np.array([(seed + 1) % 2**64], dtype=np.uint64)))
+        keys = self.keys if self.clusters is None else self.clusters
+        return mix(keys ^ mix(np.array([(seed + 1) % 2**64], dtype=np.uint64)))
 
     def groups(self, seed: int) -> Integers:
         return (self.hashes(seed) % np.uint64(GROUPS)).astype(np.int64)
 
-    def sample(self, share: float, seed: int) -> "Block":
-        """About this share of the units. A smaller share gives a subset of a larger one."""
-        if share >= 1:
-            return self
-        return self.take(np.flatnonzero(self.hashes(seed) < np.uint64(share * 2.0**64)))
+    def take(self, units: NDArray[np.integer]) -> "Block":
+        """A copy of these units."""
+        lengths = self.offsets[units + 1] - self.offsets[units]
+        return self._picked(units, lengths, ranges(self.offsets[units], lengths))
 
-    def take(self, units: NDArray[np.integer], lengths: Integers | None = None) -> "Block":
-        """These units, whole or cut to their first `lengths` steps."""
-        lengths = self.lengths[units] if lengths is None else lengths
-        offsets, steps = offsets_of(lengths), ranges(self.offsets[units], lengths)
-        return Block(
-            self.ids.take(units),
-            self.keys[units],
-            self.starts[units],
-            offsets,
-            *picked(steps, self.net, self.stake, self.rounds, self.by),
-        )
+    def take_steps(self, steps: Integers) -> "Block":
+        """A copy of these steps, which rise. Units that have none of them are dropped."""
+        lengths = np.diff(np.searchsorted(steps, self.offsets))
+        return self._picked(np.flatnonzero(lengths), lengths[lengths > 0], steps)
 
-    def select(self, units: NDArray[np.integer]) -> "Block":
-        """`take`, but a view where the units are consecutive."""
-        if not len(units) or (np.diff(units) != 1).any():
-            return self.take(units)
-        first, stop = int(units[0]), int(units[-1]) + 1
+    def between(self, first: int, stop: int) -> "Block":
+        """A view of these consecutive units."""
         steps = slice(self.offsets[first], self.offsets[stop])
-        return Block(
-            self.ids[first:stop],
-            self.keys[first:stop],
-            self.starts[first:stop],
-            self.offsets[first : stop + 1] - self.offsets[first],
-            *sliced(steps, self.net, self.stake, self.rounds, self.by),
+        columns = sliced(slice(first, stop), *self._columns(BY_UNIT))
+        columns += sliced(steps, *self._columns(BY_STEP))
+        offsets = self.offsets[first : stop + 1] - self.offsets[first]
+        return Block(offsets=offsets, **dict(zip(BY_UNIT + BY_STEP, columns, strict=True)))
+
+    def by_session(self) -> "Block":
+        """The same steps with a unit a session, of a block that is in order of session."""
+        firsts = np.flatnonzero(np.append(True, self.codes[1:] != self.codes[:-1]))
+        return replace(
+            self,
+            ids=self.ids.take(firsts),
+            codes=self.codes[firsts],
+            keys=mix(self.codes[firsts]),
+            starts=self.starts[firsts],
+            offsets=np.append(self.offsets[firsts], self.offsets[-1]),
+            clusters=None,
         )
 
     @staticmethod
     def concat(blocks: Sequence["Block"]) -> "Block":
         if len(blocks) == 1:
             return blocks[0]
-        names = [name for name in vars(blocks[0]) if name != "offsets"]
+        names = BY_UNIT + BY_STEP
         columns = {name: concatenated([getattr(block, name) for block in blocks]) for name in names}
         lengths = np.concatenate([block.lengths for block in blocks])
         return Block(offsets=offsets_of(lengths), **columns)
 
+    def _columns(self, names: tuple[str, ...]) -> list:
+        return [getattr(self, name) for name in names]
 
-def twins_of(first: Block, second: Block) -> tuple[Integers, Integers]:
-    """Where each block has the units that both have, in the order of their keys."""
-    left, right = np.argsort(first.keys), np.argsort(second.keys)
-    wanted, present = first.keys[left], second.keys[right]
-    places = np.searchsorted(present, wanted)
-    found = np.flatnonzero(places < len(present))
-    found = found[present[places[found]] == wanted[found]]
-    return left[found], right[places[found]]
+    def _picked(self, units: NDArray[np.integer], lengths: Integers, steps: Integers) -> "Block":
+        columns = picked(units, *self._columns(BY_UNIT)) + picked(steps, *self._columns(BY_STEP))
+        named = dict(zip(BY_UNIT + BY_STEP, columns, strict=True))
+        return Block(offsets=offsets_of(lengths), **named)

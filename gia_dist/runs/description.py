@@ -12,6 +12,7 @@ from gia_dist.runs.schema.validation import note_rows
 _ROLES = {
     "session": "session",
     "round": "order",
+    "draw": "shared round",
     "stake": "stake",
     "win": "gross win",
     "net": "net result",

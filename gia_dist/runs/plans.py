@@ -5,18 +5,20 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, combinations
+from itertools import chain, combinations, islice
 from typing import Any
 
 import dask
 import pyarrow as pa
+from dask.delayed import Delayed
 
 from gia_dist.engine import Engine
 from gia_dist.errors import InputError
-from gia_dist.runs.faults import RowError, quote
+from gia_dist.runs.faults import RowError, no_rows_error, quote
 from gia_dist.runs.formats.detection import open_reader
 from gia_dist.runs.formats.frames import FrameReader, convert_frame
 from gia_dist.runs.formats.piece import Chain, FileReader, SourcePiece, add_partitions
+from gia_dist.runs.formats.pipes import Pipe, PipeReader
 from gia_dist.runs.schema.columns import Header, NoAmountsError, match_columns
 from gia_dist.runs.schema.first_rows import FIRST_ROWS, FirstRows
 from gia_dist.runs.schema.inference import infer_layout
@@ -44,6 +46,15 @@ class ReadPlan:
     first_rows: FirstRows
     data: list[Any] = field(default_factory=list)  # Of a frame: the partition of each chain.
     notes: list[str] = field(default_factory=list)
+    pipe: PipeReader | None = None  # It gives the pieces that follow the chains.
+
+    @property
+    def sure_rows(self) -> int:
+        """Of the pieces whose size is known, or nearly."""
+        if self.data and isinstance(self.data[0], Delayed):
+            return 0
+        pieces = [piece for chain in self.chains for piece in chain if not piece.is_streamed]
+        return sum(piece.rows * (1 + piece.likely_followers) for piece in pieces)
 
     @property
     def formats(self) -> list[str]:
@@ -52,7 +63,7 @@ class ReadPlan:
 
 
 def list_sources(sources: Sequence[Any]) -> list[Listing | None]:
-    """The files of each source; None for a frame."""
+    """The files of each source; None for a frame or a pipe."""
     listings = [list_files(source) if is_path(source) else None for source in sources]
     for (a, a_files), (b, b_files) in combinations(zip(sources, listings, strict=True), 2):
         if a_files and b_files:
@@ -61,6 +72,8 @@ def list_sources(sources: Sequence[Any]) -> list[Listing | None]:
                 raise InputError(
                     f"The same file, {name}, was given for two runs. Give two different runs."
                 )
+        elif isinstance(a, Pipe) and isinstance(b, Pipe) and a.name == b.name:
+            raise InputError(f"Only one of the runs can come from {a.name}.")
         elif a is b:
             raise InputError("The same frame was given for two runs. Give two different runs.")
     return listings
@@ -80,6 +93,20 @@ def plan_frame(engine: Engine, frame: Any, settings: ReadingSettings, block_rows
     _, layout, rows = settle_layout(reader.header, settings, read_first)
     pieces, data = reader.plan(layout, block_rows)
     return ReadPlan(reader.header.source, None, layout, [[piece] for piece in pieces], rows, data)
+
+
+def plan_pipe(pipe: Pipe, settings: ReadingSettings, block_rows: int) -> ReadPlan:
+    reader = PipeReader(pipe, settings, block_rows)
+    _, layout, rows = settle_layout(
+        reader.header, settings, lambda names: iter([reader.read_first(names, FIRST_ROWS)])
+    )
+    # A table is read whole before anything else is done with it.
+    is_table = layout.name == "table" or (layout.name == "stake" and "weight" in layout.columns)
+    first = list(islice(reader.read_on(layout), None if is_table else 1))
+    if not first:
+        raise no_rows_error(pipe.name)
+    chains, data = [[piece] for piece, _ in first], [text for _, text in first]
+    return ReadPlan(pipe.name, None, layout, chains, rows, data, list(reader.notes), reader)
 
 
 def plan_files(
@@ -180,7 +207,9 @@ def _apply(function: Callable[..., Any], piece: SourcePiece, data: Any) -> tuple
             return piece, function(parse(), piece.layout)
         except RowError as error:
             fault = error.fault
-            return piece, InputError(f"{piece.name}, {piece.locate(fault)}: {fault.problem}")
+            return piece, InputError(
+                f"{piece.name}, {piece.holding(data).locate(fault)}: {fault.problem}"
+            )
     except InputError as error:
         return piece, error
     except pa.ArrowException as error:

@@ -147,4 +147,4 @@ def _load_lookup(cells: RawColumns, layout: Layout) -> tuple[_Lookup | None, int
 
 
 def _make_run(reading: Reading, tables: dict[str, PrizeTable], is_whole_game: bool) -> Run:
-    return Run(reading, [], 0, 1, None, 0, True, tables, is_whole_game=is_whole_game)
+    return Run(reading=reading, tables=tables, is_whole_game=is_whole_game)

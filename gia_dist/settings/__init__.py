@@ -7,7 +7,9 @@ from typing import Any
 
 from gia_dist.errors import SettingError
 from gia_dist.parsers import (
+    DeclaredRtp,
     count,
+    declared_rtp,
     expecting,
     number,
     parsed,
@@ -16,7 +18,9 @@ from gia_dist.parsers import (
     switch,
 )
 from gia_dist.settings.declaration import setting
+from gia_dist.settings.outcomes import OutcomeSettings
 from gia_dist.settings.reading import ReadingSettings
+from gia_dist.settings.simulating import SimulatorSettings
 
 
 def _max_features(value: Any) -> str | float:
@@ -30,7 +34,7 @@ def _as_given(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Settings(ReadingSettings):
+class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
     """Checked settings; build them with `Settings.parse`.
 
     Commands take whole groups. The `cluster` group never changes a result.
@@ -55,6 +59,15 @@ class Settings(ReadingSettings):
     )
     progress: bool = setting("cluster", False, switch, "show progress on standard error")
 
+    sample_spins: int | None = setting(
+        "sample",
+        None,
+        count(1000),
+        "most spins of a run that are kept whole, for the classifier and the spin-by-spin "
+        "comparison; default: 10 million, or fewer where --memory is small",
+        "N",
+    )
+
     alpha: float = setting(
         "verdict", 0.01, number(0, 0.5), "false-alarm rate of the whole verdict", "A"
     )
@@ -70,13 +83,32 @@ class Settings(ReadingSettings):
         "verdict", None, number(0), "the game's largest possible win, in stakes", "X"
     )
 
-    expect_rtp: float | None = setting(
-        "comparison", None, share(2), "the candidate's intended RTP, after a planned change", "R"
+    expect_rtp: DeclaredRtp | None = setting(
+        "comparison",
+        None,
+        declared_rtp,
+        "the candidate's intended RTP, after a planned change",
+        "R",
     )
-    rtp: float | None = setting("summary", None, share(2), "the declared RTP to test", "R")
+    expect_identical: bool = setting(
+        "comparison",
+        False,
+        switch,
+        "a refactoring: any spin that differs or is missing is a change",
+    )
+    expect_rng_change: bool = setting(
+        "comparison",
+        False,
+        switch,
+        "the generator is used differently on purpose, so same-seed runs get the "
+        "statistical verdict",
+    )
+    rtp: DeclaredRtp | None = setting(
+        "summary", None, declared_rtp, "the declared RTP to test", "R"
+    )
     top: int = setting("outliers", 20, count(1), "how many abnormal sessions to list", "N")
 
-    control: Any = setting(  # noqa: RUF009 - it returns a field.
+    control: Any = setting(
         "classifier",
         None,
         _as_given,
@@ -111,9 +143,6 @@ class Settings(ReadingSettings):
     folds: int | None = setting(
         "classifier", None, count(3), "cross-validation folds; default: by series length", "N"
     )
-    sample_spins: int = setting(
-        "classifier", 10_000_000, count(1000), "most spins of a run that are made into series", "N"
-    )
     train_series: int = setting(
         "classifier", 50_000, count(20), "most series that one fold trains on", "N"
     )
@@ -147,7 +176,10 @@ class Settings(ReadingSettings):
             if name not in known:
                 raise SettingError(f"There is no setting {key!r} here.{suggestion(name, known)}")
             checked[name] = _parsed(known[name], value)
-        return replace(self, **checked)
+        settings = replace(self, **checked)
+        if settings.expect_identical and settings.expect_rng_change:
+            raise SettingError("Give one of --expect-identical and --expect-rng-change, not both.")
+        return settings
 
     def to_dict(self, groups: tuple[str, ...] | None = None) -> dict[str, Any]:
         """The settings that bear on a result, fit for JSON."""
@@ -157,6 +189,9 @@ class Settings(ReadingSettings):
             for field in declared(groups)
             if field.metadata["group"] != "cluster"
         }
+        for name in ("expect_rtp", "rtp"):
+            if values.get(name):
+                values |= {name: float(values[name]), f"{name}_tolerance": values[name].tolerance}
         return {
             name: value if isinstance(value, plain) else _described(value)
             for name, value in values.items()
@@ -166,8 +201,9 @@ class Settings(ReadingSettings):
 # The groups that each job takes.
 SIMULATE = ("seed", "cluster")
 SUMMARY = (*SIMULATE, "reading", "verdict", "summary")
-OUTLIERS = (*SIMULATE, "reading", "outliers")
-SWEEP = (*SIMULATE, "reading", "classifier", "estimator")
+PROFILE = (*SIMULATE, "reading", "sample")
+OUTLIERS = (*PROFILE, "outliers")
+SWEEP = (*PROFILE, "classifier", "estimator")
 VERIFY = (*SWEEP, "verdict", "comparison", "outliers")
 
 

@@ -11,7 +11,7 @@ LAYOUTS = ("thesis", "rounds", "stake", "table")
 DATE_ORDERS = ("day-first", "month-first", "year-first")
 RESULT_ROLES = ("win", "net", "multiplier", "balance")  # One of them gives a row's result.
 WEIGHT_ROLES = ("weight", "count", "probability", "one_in")  # One of them makes a prize table.
-ROLES = ("session", "round", "stake", *RESULT_ROLES, *WEIGHT_ROLES, "mode", "currency")
+ROLES = ("session", "round", "draw", "stake", *RESULT_ROLES, *WEIGHT_ROLES, "mode", "currency")
 
 Side = Literal["baseline", "candidate"]
 SIDED = ("layout", "column", "stake", "unit")  # The settings that each side may have for itself.
@@ -78,6 +78,11 @@ class ReadingSettings:
             if (own := getattr(self, f"{side}_{name}")) is not None:
                 values[name] = _merge_columns(values[name] or {}, own) if name == "column" else own
         return ReadingSettings(**values)
+
+    def given(self) -> dict[str, Any]:
+        """Those that are not at their defaults."""
+        values = {field.name: getattr(self, field.name) for field in fields(ReadingSettings)}
+        return {name: value for name, value in values.items() if value}
 
 
 def _merge_columns(shared: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:

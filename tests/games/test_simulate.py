@@ -11,10 +11,8 @@ from pyarrow import parquet
 from gia_dist import GiaError, simulate
 from gia_dist.games import files, play
 from gia_dist.games.names import LAYOUTS
-from gia_dist.runs import open_runs
-from gia_dist.runs.block import Block
-from gia_dist.settings import Settings
 from tests.processes import Cluster
+from tests.runs.logs import read as read_run
 
 SUFFIXES = (".csv", ".parquet")
 MIXED = {"stakes": "0.1,0.25,3", "staking": "chase", "loss_limit": 60, "modes": True}
@@ -54,8 +52,7 @@ def test_the_thesis_layout_holds_what_was_played(suffix, tmp_path, client):
 def test_reading_the_file_gives_the_block_that_was_played(layout, tmp_path, engine):
     options = {"spins": 50_000, "layout": layout, "staking": "session", "session_spins": "1-99"}
     simulate("slot", tmp_path / "run.parquet", client=engine.client, **options)
-    [run] = open_runs(engine, [tmp_path / "run.parquet"], Settings())
-    found, played = Block.concat(engine.gather(engine.start(run.blocks))), play("slot", **options)
+    found, played = read_run(tmp_path / "run.parquet", engine)[1], play("slot", **options)
     assert np.array_equal(found.keys, played.keys)
     assert np.array_equal(found.offsets, played.offsets)
     np.testing.assert_allclose(found.net, played.net, atol=1e-9)

@@ -7,24 +7,16 @@ import pyarrow as pa
 import pytest
 
 import gia_dist
-from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
 from gia_dist.games import bugged_sessions, play
-from gia_dist.jobs.search import find_extremes, obstacle
-from gia_dist.runs import sampled
+from gia_dist.jobs.search import find_extremes
 from gia_dist.settings import Settings
-from scripts.in_memory import run_of
-from tests.blocks import block_of
+from tests.blocks import block_of, profile_of
 from tests.processes import Cluster
 
 
 def compare(baseline, candidate, **how):
-    engine, settings = InlineEngine(), Settings()
-    runs = run_of(baseline, **how), run_of(candidate, **how)
-    if obstacle(*runs, settings):
-        return None
-    (sample,) = engine.start([sampled(runs[0], settings.sample_spins, settings.seed)])
-    return find_extremes(engine, *runs, sample, settings)
+    return find_extremes(profile_of(baseline, **how), profile_of(candidate, **how), Settings())
 
 
 def slot(seed, fault=None, sessions=2000, length=200, **setup):
@@ -170,10 +162,12 @@ def test_sessions_of_other_lengths_are_listed_but_not_counted():
     assert extremes.sessions[0].session == "7"
 
 
-@pytest.mark.parametrize("length", [1, (1, 100)])
-def test_blocks_have_no_say(length):
-    runs = [play("slot", 40_000, seed, "stuck-reel=0.01", session_spins=length) for seed in (1, 2)]
-    assert compare(*runs, blocks=11) == compare(*runs)
+def test_sessions_beyond_the_sample_are_listed_and_counted():
+    extremes = compare(slot(1), slot(2, "stuck-reel=0.012"), sample_steps=30_000)
+    bugged = {str(session) for session in bugged_sessions(2000, 2, 0.012)}
+    assert {session.session for session in extremes.sessions} <= bugged
+    assert extremes.p_value < 1e-3
+    assert compare(slot(1), slot(2), sample_steps=30_000).p_value > 0.05
 
 
 def test_a_game_with_one_result_has_nothing_extreme():

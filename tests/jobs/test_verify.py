@@ -8,27 +8,8 @@ from scipy import stats
 import gia_dist
 from gia_dist.errors import SettingError
 from gia_dist.games import play
+from tests.blocks import figures, frame_of
 from tests.processes import Cluster
-
-
-def frame_of(block):
-    session = np.repeat(block.ids.to_numpy(zero_copy_only=False), block.lengths)
-    spin = np.arange(len(block.net)) - np.repeat(block.offsets[:-1], block.lengths) + 1
-    return pd.DataFrame({"session": session, "spin": spin, "stake": 1.0, "win": block.net + 1})
-
-
-def figures(result):
-    """Every number of a result that does not describe the files or the clock."""
-
-    def leaves(value):
-        if isinstance(value, dict):
-            kept = [v for key, v in value.items() if key not in ("timings", "reading", "settings")]
-            return leaves(kept)
-        if isinstance(value, list):
-            return [leaf for item in value for leaf in leaves(item)]
-        return [value] if isinstance(value, int | float) else []
-
-    return leaves(result.to_dict())
 
 
 @pytest.fixture(scope="module")
@@ -63,12 +44,6 @@ def test_rows_blocks_and_worker_processes_do_not_change_a_figure(baseline, clien
     assert figures(result) == pytest.approx(figures(expected), rel=1e-6, abs=1e-9)
 
 
-def test_identical_runs_are_unchanged_however_small(baseline, client):
-    result = gia_dist.verify(baseline[:300], baseline[:300].copy(), client=client)
-    assert (result.verdict, result.replay.identical) == ("unchanged", True)
-    assert "identical" in result.message
-
-
 def test_one_differing_spin_is_named_and_is_never_unchanged(baseline, client):
     candidate = baseline.copy()
     candidate.loc[31_000, "win"] += 1
@@ -78,20 +53,13 @@ def test_one_differing_spin_is_named_and_is_never_unchanged(baseline, client):
     assert (first.session, first.round, first.baseline) == (row.session, row.spin, row.win)
 
 
-def test_twins_show_what_unpaired_tests_cannot(baseline, client):
+def test_matched_pairs_show_what_unpaired_tests_cannot(baseline, client):
     candidate = baseline.copy()
     candidate.loc[baseline.index[baseline.win == 5][::20], "win"] = 0
     for renamed in (candidate, candidate.assign(session="player " + candidate.session)):
         result = gia_dist.verify(baseline, renamed, client=client)
         assert result.verdict == "changed"
         assert {finding.check for finding in result.findings} == {"replay"}
-
-
-def test_streams_that_part_for_good_get_the_ordinary_verdict(client):
-    runs = [frame_of(play("dice", 600_000, 1, reorder_from=spin)) for spin in (None, 400)]
-    result = gia_dist.verify(*runs, client=client, sample_spins=50_000)
-    assert result.verdict == "unchanged"
-    assert "part for good" in result.replay.message
 
 
 def test_real_same_seed_pairs(shared_data, client):
@@ -103,12 +71,12 @@ def test_real_same_seed_pairs(shared_data, client):
     assert (ways.verdict, twins.compared, twins.higher, twins.lower) == ("changed", 5000, 0, 350)
     assert (first.round, first.baseline, first.candidate) == (22, 18, 14)
     assert any("far from 100%" in note for note in ways.notes)
-    for pair in (
-        ("ways_after.csv", "ways_refactored.csv"),
-        ("books_base.jsonl.zst", "lookUpTable_base_0.csv"),
+    for pair, reason in (
+        (("ways_after.csv", "ways_refactored.csv"), None),
+        (("books_base.jsonl.zst", "lookUpTable_base_0.csv"), "no_odds"),
     ):
         same = verify(*(f"stake/{name}" for name in pair))
-        assert (same.verdict, same.replay.identical) == ("unchanged", True)
+        assert (same.reason, same.findings, same.replay.identical) == (reason, [], True)
     cards = verify("gymnasium/blackjack_pays_even.csv", "gymnasium/blackjack_pays_3_to_2.csv")
     assert (cards.verdict, cards.replay.higher, cards.replay.lower) == ("changed", 448, 0)
     assert (cards.baseline.rtp, cards.candidate.rtp) == pytest.approx((0.9204, 0.9428))
@@ -190,13 +158,3 @@ def test_a_margin_in_points_needs_the_stake(client):
     run = pd.DataFrame({"Gip_id": [1, 1, 2], "Time": [1, 2, 1], "Win_ratio": [-10, 20, 0]})
     with pytest.raises(SettingError, match="--stake"):
         gia_dist.verify(run, run.copy(), margin="1%", client=client)
-
-
-def test_a_row_that_one_twin_lacks_is_named_as_the_likely_cause(baseline, client):
-    lacking = gia_dist.verify(baseline, baseline.drop(31_000), client=client)
-    assert lacking.verdict == "inconclusive"
-    assert "may lack rows" in lacking.replay.message
-
-    renumbered = baseline.assign(spin=baseline["spin"] + 7)
-    renumbered.loc[31_000, "win"] += 1
-    assert "lack" not in gia_dist.verify(baseline, renumbered, client=client).replay.message

@@ -10,7 +10,7 @@ from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes, O
 from gia_dist.results.sweep import Sweep, SweepPoint
 from gia_dist.results.verdict import (
     Bucket,
-    Check,
+    CheckResult,
     DifferingSpin,
     Finding,
     Replay,
@@ -121,8 +121,8 @@ def verification(verdict="changed"):
         alpha=0.01,
         findings=[Finding("position", 3e-12, "the first spins pay more", plot)] * changed,
         checks=[
-            Check("position", 3e-12 if changed else 0.4, True, "By position."),
-            Check("stake", None, True, "One stake."),
+            CheckResult("position", 3e-12 if changed else 0.4, True, "By position."),
+            CheckResult("stake", None, True, "One stake."),
         ],
         sensitivity=Sensitivity(
             True,

@@ -8,8 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from gia_dist.engine import InlineEngine
-from gia_dist.runs import open_runs
+from gia_dist.jobs.profiling import open_profiles
 from gia_dist.runs.block import Block
+from gia_dist.runs.formats.pipes import as_pipe
+from gia_dist.runs.opening import list_sides, plan_run, read_run
+from gia_dist.runs.partition.scan import Pace
+from gia_dist.runs.plans import list_sources
+from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
 
 FORMATS = ("csv", "tsv", "jsonl", "parquet", "csv.gz", "csv.zst", "jsonl.gz")
@@ -73,19 +78,42 @@ def expected_sessions(log):
     return {name: [win / stake - 1 for stake, win in spins] for name, spins in sessions.items()}
 
 
+class AllUnits:
+    """A reduction that keeps everything."""
+
+    def expecting(self, steps, longest):
+        return self
+
+    def chunk(self, block):
+        assert len(block)
+        assert block.lengths.min() > 0
+        return block
+
+    def combine(self, blocks):
+        return Block.concat(blocks)
+
+
 def read(source, engine=None, **settings):
-    """The run, and all its units in one block, in the order of their keys."""
-    engine = engine or InlineEngine()
-    [run] = open_runs(engine, [source], Settings.parse(settings))
-    blocks = engine.gather(engine.start(run.blocks))
-    assert all(len(block) and block.lengths.min() > 0 for block in blocks)
-    block = Block.concat(blocks)
+    """The run, and all its units in one block, by session and position."""
+    engine, parsed = engine or InlineEngine(), Settings.parse(settings)
+    source = as_pipe(source) or source
+    [side], [listing] = list_sides(1, parsed), list_sources([source])
+    plan = plan_run(engine, source, listing, parsed.for_side(side), parsed.block_spins)
+    if isinstance(plan, Run):
+        return plan, None
+    pace = Pace(parsed.block_spins, 3, engine.memory // 5)
+    run, future = read_run(engine, source, plan, AllUnits(), pace, side)
+    block = engine.gather([future])[0].result
     assert (len(set(block.keys)), len(block), len(block.net)) == (run.units, run.units, run.steps)
-    return run, block.take(np.argsort(block.keys))
+    return run, block.take(np.lexsort((block.starts, block.codes)))
 
 
 def open_run(source, **settings):
-    return open_runs(InlineEngine(), [source], Settings.parse(settings))[0]
+    return read(source, **settings)[0]
+
+
+def open_runs(*sources, **settings):
+    return [own.run for own in open_profiles(InlineEngine(), sources, Settings.parse(settings))]
 
 
 def sessions_of(block):

@@ -7,12 +7,10 @@ import pytest
 
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
-from gia_dist.runs import open_runs
 from gia_dist.runs.formats.text import MAX_BLANK_LINES, MAX_LINE_BYTES
 from gia_dist.runs.schema.columns import MAX_COLUMNS
 from gia_dist.runs.schema.ids import MAX_ID_BYTES
-from gia_dist.settings import Settings
-from tests.runs.logs import read, rounds_log, saved, thesis_log, write
+from tests.runs.logs import open_runs, read, rounds_log, saved, thesis_log, write
 
 HEADER = "session,spin,stake,win\n"
 ROWS = [f"{n // 10},{n % 10},1,{n % 3}\n" for n in range(100)]
@@ -161,27 +159,30 @@ def test_the_limit_on_an_id(name, column, tmp_path):
 
 def test_layouts_that_cannot_be_compared():
     with pytest.raises(InputError, match=r"thesis layout .* rounds layout, which cannot be"):
-        open_runs(InlineEngine(), [thesis_log(), rounds_log()], Settings())
+        open_runs(thesis_log(), rounds_log())
 
 
 @pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
-def test_a_file_that_changes_between_passes(name, tmp_path):
-    log = rounds_log()
-    engine, path = InlineEngine(memory=1), write(log, tmp_path / name)
-    [run] = open_runs(engine, [path], Settings())
-    write(log.assign(win=log["win"].to_numpy()[::-1]), path)
+def test_a_file_that_changes_before_a_shuffle_reads_it_again(name, tmp_path):
+    class Meddling(InlineEngine):
+        def start(self, graphs):
+            write(log.assign(win=log["win"].to_numpy()[::-1]), path)
+            return super().start(graphs)
+
+    log = rounds_log().sample(frac=1, random_state=0)
+    path = write(log, tmp_path / name)
     with pytest.raises(InputError, match="changed while it was read"):
-        engine.gather(engine.start(run.blocks))
+        read(path, Meddling(memory=1), block_spins=100)
 
 
 @pytest.mark.parametrize("name", ["a.csv", "b.csv"])
 def test_a_file_that_changes_or_appears_after_it_was_read(name, tmp_path):
     class Meddling(InlineEngine):
-        def start(self, graphs):
-            futures = super().start(graphs)
+        def submit(self, function, *args):
+            futures = super().submit(function, *args)
             write(rounds_log(1), tmp_path / name)
             return futures
 
     write(rounds_log(), tmp_path / "a.csv")
     with pytest.raises(InputError, match="changed while it was read"):
-        open_runs(Meddling(), [tmp_path], Settings())
+        read(tmp_path, Meddling())

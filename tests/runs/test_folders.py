@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gia_dist.errors import InputError
-from gia_dist.runs import fingerprint
+from gia_dist.runs.sources import fingerprint
 from tests.runs.logs import contents, read, rounds_log, saved, write
 
 LOG = rounds_log()

@@ -6,8 +6,7 @@ import pytest
 
 from gia_dist.arrays import offsets_of
 from gia_dist.engine import InlineEngine, connect
-from gia_dist.engine.tasks import join_tasks
-from gia_dist.runs.partition import arranging, exchange, stretches
+from gia_dist.runs.partition import bundles, exchange, reducing, scan, stretches
 from gia_dist.runs.schema.ids import find_spans
 from gia_dist.runs.schema.ordering import OrderCounts
 from gia_dist.settings import Settings
@@ -34,6 +33,14 @@ LOGS = {
     "thesis": lambda seed: thesis_log(seed),
     "thesis with gaps": lambda seed: thesis_log(seed, 4, 300).sample(frac=0.9, random_state=seed),
 }
+
+
+class CountingEngine(InlineEngine):
+    tasks = 0
+
+    def submit(self, function, *args):
+        self.tasks += 1
+        return super().submit(function, *args)
 
 
 def in_some_order(log, random):
@@ -98,16 +105,22 @@ def test_worker_processes_read_what_one_thread_does(tmp_path):
 
 @pytest.mark.parametrize("text_ids", [False, True])
 def test_sessions_that_straddle_pieces_and_files_are_not_shuffled(text_ids, tmp_path, monkeypatch):
-    monkeypatch.delattr(arranging, "shuffled")
+    monkeypatch.delattr(scan, "shuffle")
     log = rounds_log(2, 200, 10, text_ids=text_ids)
-    write(log[:500], tmp_path / "b.csv")
-    write(log[500:], tmp_path / "a.parquet")
+    write(log[:500], tmp_path / "a.csv")
+    write(log[500:], tmp_path / "b.parquet")
     assert sessions_of(read(tmp_path, block_spins=100)[1]) == expected_sessions(log)
 
 
-def test_a_session_that_returns_in_the_middle_of_a_later_piece_is_found(tmp_path):
-    log = rounds_log(2, 200, 10, text_ids=True)
-    log.loc[len(log) - 50, ["session", "spin"]] = "p9", 99
+@pytest.mark.parametrize("head_rows", [150, 10**6])
+@pytest.mark.parametrize("text_ids", [False, True])
+def test_a_session_that_returns_in_a_later_piece_is_found(
+    text_ids, head_rows, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(scan, "HEAD_ROWS", head_rows)
+    monkeypatch.setattr(reducing, "MOST_RISING", 20)
+    log = rounds_log(2, 200, 10, text_ids=text_ids)
+    log.loc[len(log) - 50, ["session", "spin"]] = "p9" if text_ids else 9, 99
     run, block = read(write(log, tmp_path / "run.csv"), block_spins=200)
     assert sessions_of(block) == expected_sessions(log)
     assert run.sessions == log["session"].nunique()
@@ -125,7 +138,7 @@ def test_only_the_very_long_of_many_sessions_are_cut(monkeypatch):
     log = rounds_log(0, 40, 100)
     _, block = read(log, block_spins=170)
     lengths = log.groupby("session").size()
-    assert len(block) == (lengths <= 60).sum() + np.ceil(lengths[lengths > 60] / 25).sum()
+    assert len(block) == len(lengths) + (lengths > 60).sum()
     assert sessions_of(block) == expected_sessions(log)
 
 
@@ -135,10 +148,9 @@ def test_many_small_files_share_tasks_and_give_the_same_units(kind, memory, tmp_
     log = LOGS[kind](0)
     for number, rows in enumerate(np.array_split(np.arange(len(log)), 40)):
         write(log.iloc[rows], tmp_path / f"{number}.{FORMATS[number % len(FORMATS)]}")
-    run, block = read(tmp_path, InlineEngine(memory))
-    assert contents(block) == contents(read(log)[1])
-    if memory == 1:  # Only then are the blocks still graphs.
-        assert len(join_tasks(run.blocks)) < 20
+    engine = CountingEngine(memory)
+    assert contents(read(tmp_path, engine)[1]) == contents(read(log)[1])
+    assert engine.tasks < 25
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -154,3 +166,22 @@ def test_the_count_rank_an_order_is_counted_within_fragments(seed):
 
     ids = np.repeat(np.arange(600) % 7, np.diff(offsets))
     assert find_spans(pa.chunked_array([ids]), "id")[2].tolist() == offsets.tolist()
+
+
+@pytest.mark.parametrize("kind", ["sessions", "free games", "few long sessions", "no sessions"])
+@pytest.mark.parametrize("name", ["run.csv", "run.csv.gz", "run.parquet"])
+def test_each_piece_of_a_run_in_order_is_read_once(kind, name, tmp_path, monkeypatch):
+    loaded = []
+
+    def load_rows(cells, *arguments):
+        loaded.append(len(cells.table))
+        return real(cells, *arguments)
+
+    real, log = bundles.load_rows, LOGS[kind](1)
+    expected = contents(read(log)[1])
+    monkeypatch.setattr(bundles, "load_rows", load_rows)
+    monkeypatch.setattr(reducing, "SMALLEST_BLOCK", 30)
+    assert (
+        contents(read(write(log, tmp_path / name), InlineEngine(1), block_spins=20)[1]) == expected
+    )
+    assert (sum(loaded), len(loaded) > 8) == (len(log), True)

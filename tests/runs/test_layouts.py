@@ -8,7 +8,7 @@ import pytest
 
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError, SettingError
-from gia_dist.runs import open_runs
+from gia_dist.jobs.profiling import open_profiles
 from gia_dist.settings import Settings
 from tests.runs.logs import (
     contents,
@@ -203,8 +203,10 @@ def test_an_amount_summed_from_columns(tmp_path):
 
 def blocks_of(*sources, **settings):
     engine = InlineEngine()
-    runs = open_runs(engine, sources, Settings.parse(settings))
-    return [contents(engine.gather(engine.start(run.blocks))[0]) for run in runs]
+    profiles = engine.gather(
+        [own.future for own in open_profiles(engine, sources, Settings.parse(settings))]
+    )
+    return [contents(profile.spins.sample.block) for profile in profiles]
 
 
 def test_each_run_may_have_its_own_columns_and_units():

@@ -3,17 +3,12 @@
 import numpy as np
 import pytest
 
-from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
-from gia_dist.runs import open_runs, paired_blocks
-from gia_dist.settings import Settings
 from tests.runs.logs import contents, read, rtp, sessions_of
 
 
 def differences(*paths):
-    engine = InlineEngine()
-    runs = open_runs(engine, paths, Settings())
-    [(a, b)] = engine.gather(engine.start(paired_blocks(engine, *runs)))
+    a, b = (read(path)[1] for path in paths)
     return a, b, b.net - a.net
 
 
@@ -75,7 +70,7 @@ def test_wins_at_no_stake(shared_data):
 
 def test_weighted_tables_are_exact(shared_data):
     paths = [shared_data / f"shapes/weighted_{name}.csv" for name in "ab"]
-    tables = [run.table for run in open_runs(InlineEngine(), paths, Settings(block_spins=2))]
+    tables = [read(path, block_spins=2)[0].tables[""] for path in paths]
     assert [1 + table.net @ table.probability for table in tables] == pytest.approx(
         [0.7911, 0.7413]
     )

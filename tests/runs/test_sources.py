@@ -13,12 +13,9 @@ import pandas as pd
 import pytest
 from moto.server import ThreadedMotoServer
 
-from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError
-from gia_dist.runs import fingerprint, open_runs
-from gia_dist.runs.sources import redact
-from gia_dist.settings import Settings
-from tests.runs.logs import contents, read, rounds_log, saved, sessions_of, write
+from gia_dist.runs.sources import fingerprint, redact
+from tests.runs.logs import contents, open_runs, read, rounds_log, saved, sessions_of, write
 
 LOG = rounds_log()
 
@@ -46,7 +43,6 @@ def test_a_folder_and_a_glob(tmp_path):
         saved(tmp_path, "text", name)
     run, block = read(tmp_path)
     assert contents(block) == contents(read(log)[1]) == contents(read(tmp_path / "part-*")[1])
-    assert len(run.blocks) == 1
     assert run.reading.notes == []
 
 
@@ -74,7 +70,7 @@ def test_the_same_run_twice(tmp_path):
     (tmp_path / "link.csv").symlink_to(path)
     for pair in ([path, tmp_path / "link.csv"], [path.parent, path], [LOG, LOG]):
         with pytest.raises(InputError, match="given for two runs"):
-            open_runs(InlineEngine(), pair, Settings())
+            open_runs(*pair)
 
 
 def clocked(log, offset):

@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 from gia_dist.errors import InputError
-from gia_dist.runs import fingerprint, open_runs
-from gia_dist.settings import Settings
+from gia_dist.runs.sources import fingerprint
 from tests.runs.logs import open_run, read, rounds_log, saved, write
 
 NET, CHANCE = [-1, 0, 4, 49], [0.645, 0.25, 0.1, 0.005]
@@ -20,8 +19,8 @@ def table_text(name, figures, wins=(0, 1, 5, 50)):
 
 def table_of(folder, text, **settings):
     run = open_run(saved(folder, text), **settings)
-    table = run.table
-    assert (run.blocks, run.in_stakes, list(run.tables)) == ([], True, [""])
+    table = run.tables[""]
+    assert (run.steps, run.in_stakes, list(run.tables)) == (0, True, [""])
     assert table.probability.sum() == pytest.approx(1, abs=1e-14)
     assert ((table.low <= table.probability) & (table.probability <= table.high)).all()
     return table
@@ -56,8 +55,8 @@ def test_figures_that_add_up_are_exact(text, block_spins, tmp_path):
 def test_a_table_in_any_format(name, tmp_path, engine):
     frame = pd.DataFrame({"multiplier": [0, 1, 5], "probability": [0.533, 0.333, 0.133]})
 
-    [run] = open_runs(engine, [write(frame, tmp_path / name) if name else frame], Settings())
-    assert run.table.high - run.table.low == pytest.approx([0.001] * 3)
+    run, _ = read(write(frame, tmp_path / name) if name else frame, engine)
+    assert run.tables[""].high - run.tables[""].low == pytest.approx([0.001] * 3)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +137,7 @@ def test_a_table_for_each_mode(tmp_path):
     text = "mode,bet,win,probability\nbase,1,0,0.5\nbase,1,2,0.5\nbuy,50,25,0.75\nbuy,50,100,0.25\n"
     run = open_run(saved(tmp_path, text))
     nets = {mode: table.net.tolist() for mode, table in run.tables.items()}
-    assert (nets, run.table) == ({"base": [-1, 1], "buy": [-0.5, 1]}, None)
+    assert nets == {"base": [-1, 1], "buy": [-0.5, 1]}
 
 
 @pytest.mark.parametrize("columns", [["session", "spin", "stake", "win"], ["stake", "win"]])

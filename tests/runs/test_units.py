@@ -1,82 +1,100 @@
-"""Stretches, twins and samples."""
+"""Stretches, and rows that share a draw."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from gia_dist.engine import InlineEngine
-from gia_dist.runs import open_runs, paired_blocks, sampled
-from gia_dist.runs.block import Block
-from gia_dist.runs.partition import pairing
-from gia_dist.settings import Settings
+from gia_dist.errors import InputError
+from gia_dist.games import play
+from tests.blocks import frame_of
 from tests.runs.logs import contents, read, rounds_log, write
+from tests.studies import table_log
 
 
 def losses(spins):
     return pd.DataFrame({"net": np.full(spins, -1.0)})
 
 
-def opened(*sources, engine=None, **settings):
-    return open_runs(engine or InlineEngine(), sources, Settings.parse(settings))
-
-
-@pytest.mark.parametrize(("spins", "units"), [(10, 1), (5000, 200), (1_000_000, 1000)])
+@pytest.mark.parametrize(("spins", "units"), [(10, 1), (5000, 164), (1_000_000, 1061)])
 def test_stretches_grow_with_the_run(spins, units):
-    assert opened(losses(spins))[0].units == units
+    assert read(losses(spins))[0].units == units
 
 
-def test_runs_that_are_opened_together_are_cut_alike():
-    small, large = opened(losses(5000), losses(1_000_000))
-    assert (small.units, large.units) == (200, 40_000)
+def test_a_longer_run_begins_with_the_stretches_of_a_shorter_one():
+    short, long = (read(losses(spins))[1] for spins in (9600, 50_000))
+    assert contents(long.take(np.arange(len(short)))) == contents(short)
 
 
 def test_twenty_sessions_are_kept_whole():
-    assert opened(rounds_log(0, 20, 500))[0].units == 20
-    assert opened(rounds_log(0, 19, 500))[0].units > 100
+    assert read(rounds_log(0, 20, 500))[0].units == 20
+    assert read(rounds_log(0, 19, 500))[0].units > 100
 
 
-def twins(engine, a, b):
-    pairs = engine.gather(engine.start(paired_blocks(engine, a, b)))
-    left, right = (Block.concat(side) for side in zip(*pairs, strict=True))
-    assert left.keys.tolist() == right.keys.tolist()
-    assert len(set(left.keys)) == len(left)
-    return left, right
-
-
-@pytest.mark.parametrize("shuffle", [False, True])
-def test_twins_meet_whatever_their_blocks(engine, shuffle, tmp_path, monkeypatch):
-    if not shuffle:
-        monkeypatch.delattr(pairing, "exchanged")
-    log = rounds_log(0, 300, 20, text_ids=True)
-    other = log[log["session"] != "p7"].assign(win=log["win"] + log["stake"])
-    other = other.sample(frac=1, random_state=0) if shuffle else other
-    paths = write(log, tmp_path / "a.csv"), write(other, tmp_path / "b.parquet", row_group=170)
-    left, right = twins(engine, *opened(*paths, engine=engine, block_spins=350))
-    assert (len(left), len(left.net)) == (299, len(other))
-    assert (right.net - left.net == 1).all()
-
-
-def test_rounds_stay_with_their_twins_when_one_run_lacks_some():
+def test_a_missing_round_moves_no_other_to_another_stretch():
     log = rounds_log(0, 1, 3000).drop(columns="session")
-    fewer = log.sample(frac=0.9, random_state=0).sort_index()[100:]
-    left, right = twins(InlineEngine(), *opened(log, fewer, block_spins=500))
-    assert len(right.net) == len(fewer)
-    for unit in range(len(left)):
-        assert set(right.take([unit]).rounds) <= set(left.take([unit]).rounds)
+    whole, fewer = (read(own, block_spins=500)[1] for own in (log, log.drop([30, 31, 900])))
+    homes = [
+        dict(zip(own.rounds, np.repeat(own.keys, own.lengths), strict=True))
+        for own in (whole, fewer)
+    ]
+    assert homes[1].items() < homes[0].items()
 
 
-def test_runs_with_no_twins_give_an_empty_pair():
-    log = rounds_log()
-    runs = opened(log, log.assign(session=log["session"] + 100), block_spins=200)
-    assert len(twins(InlineEngine(), *runs)[0]) == 0
+def clusters_by_round(block):
+    clusters = pd.Series(np.repeat(block.clusters, block.lengths))
+    return clusters.groupby(block.rounds).nunique().max(), clusters.nunique()
 
 
-def test_a_sample_is_of_whole_units_and_ignores_the_blocks():
-    engine, log = InlineEngine(), rounds_log(0, 1000, 20)
-    runs = [read(log, block_spins=size)[0] for size in (900, 10**6)]
-    a, b = engine.gather(engine.start([sampled(run, 3000, seed=1) for run in runs]))
-    assert contents(a) == contents(b)
-    assert len(a.net) == pytest.approx(3000, rel=0.2)
-    assert (a.hashes(1)[1:] > a.hashes(1)[:-1]).all()
-    lengths = log.groupby("session").size()
-    assert a.lengths.tolist() == [lengths[int(name)] for name in a.ids.to_pylist()]
+@pytest.mark.parametrize("seats", [2, 7, 50])
+def test_the_seats_of_a_round_lie_in_one_cluster(seats, tmp_path):
+    log = table_log(0, seats, 1000)
+    run, block = read(log)
+    assert (run.shares_draws, run.sessions) == (True, seats)
+    assert clusters_by_round(block) == (1, 40)
+    assert "tested by round" in run.reading.description
+    by_player = write(log.sort_values(["player", "round"]), tmp_path / "run.parquet", 500)
+    assert contents(read(by_player, block_spins=700)[1]) == contents(block)
+
+
+@pytest.mark.parametrize("key", ["time", "round_id", "uuid"])
+def test_a_round_may_be_known_by_its_time_or_by_an_id_beside_the_order(key):
+    log = table_log(1, 7, 600)
+    rounds = log.pop("round")
+    lag = 0 if key == "time" else log.player
+    log["timestamp"] = pd.Timestamp("2026-03-01") + pd.to_timedelta(30 * rounds + lag, "s")
+    if key != "time":
+        log["round_id"] = rounds * 977 if key == "round_id" else [f"r-{n:x}z" for n in rounds]
+    run, block = read(log)
+    assert (run.shares_draws, len(set(block.clusters))) == (True, 600)
+
+
+@pytest.mark.parametrize(
+    "fault", [None, "first-spins=1", "periodic=1", "drift=-0.5", "hot-cold=0.4"]
+)
+@pytest.mark.parametrize("sessions", [25, 1000])
+def test_sessions_that_merely_count_their_spins_alike_share_no_draw(fault, sessions):
+    block = play("dice", sessions * 400, 1, fault, session_spins=400)
+    assert not read(frame_of(block))[0].shares_draws
+
+
+def several_bets(rounds=400):
+    won = np.random.default_rng(0).random(rounds) < 0.48
+    wins = np.column_stack([2 * won, 2 * ~won]).ravel()
+    columns = {"round": np.repeat(np.arange(rounds), 2), "side": ["red", "black"] * rounds}
+    return pd.DataFrame({**columns, "bet": 1, "win": wins})
+
+
+def test_several_bets_of_one_round_stay_together(tmp_path):
+    run, block = read(write(several_bets(), tmp_path / "run.csv"), block_spins=99)
+    assert (run.steps, set(block.lengths)) == (800, {50})
+    assert "several bets a round" in run.reading.description
+
+
+def test_repeats_that_are_no_bets_are_still_refused():
+    log = several_bets()
+    with pytest.raises(InputError, match="has round 0 twice"):
+        read(pd.concat([log[::2], log[::2]]).sort_values("round", kind="stable"))
+    by_side = log.sort_values("side", kind="stable")
+    with pytest.raises(InputError, match="name the kind of bet with --by"):
+        read(by_side)
+    assert read(by_side, by="side")[0].steps == 800

@@ -21,7 +21,7 @@ _MEAN_BINS = 256
 _TILTS = np.sinh(np.linspace(-8, 8, 161)) / 50
 
 
-class Oddity(IntEnum):
+class AnomalyFeature(IntEnum):
     """The ways in which a session can be extreme."""
 
     HIGH_RETURN = 0
@@ -145,7 +145,7 @@ class Chance:
         return replace(self, win=replace(self.win, record=max(self.win.record, prize)))
 
     def surprises(self, features: Features) -> Floats:
-        """A row for each session, and a column for each `Oddity`."""
+        """A row for each session, and a column for each `AnomalyFeature`."""
         steps = features.steps
         columns = [
             *self.net.surprises(features.capped_net, steps),

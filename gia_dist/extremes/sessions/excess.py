@@ -26,9 +26,9 @@ _TAIL_SHARE = 0.02
 _TAIL_SESSIONS = 50
 
 
-def levels(oddness: Floats) -> Integers:
-    """Oddness in steps of under 1%, so that counts merge and stay few."""
-    return np.minimum(np.log1p(oddness) * _LEVELS_A_NAT, LEVELS - 1).astype(np.int64)
+def levels(anomaly_score: Floats) -> Integers:
+    """The anomaly score in steps of under 1%, so that counts merge and stay few."""
+    return np.minimum(np.log1p(anomaly_score) * _LEVELS_A_NAT, LEVELS - 1).astype(np.int64)
 
 
 @dataclass(frozen=True)

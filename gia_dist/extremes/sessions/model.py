@@ -28,7 +28,7 @@ _VOLUME_POINTS = 4096
 
 @dataclass(frozen=True)
 class SessionModel:
-    """A session's oddness is minus half the log of the slides' score, mass / r^2.
+    """A session's anomaly_score is minus half the log of the slides' score, mass / r^2.
 
     Its radius r is its largest rank, and the mass is that of its DAMEX face.
     """
@@ -56,10 +56,10 @@ class SessionModel:
         return replace(self, chance=self.chance.knowing(self.largest_step))
 
     def rarities(self, features: Features) -> Floats:
-        """Log ranks: a row for each session, and a column for each `Oddity`."""
+        """Log ranks: a row for each session, and a column for each `AnomalyFeature`."""
         return _rarities(self.margins, self.chance.surprises(features))
 
-    def oddness(self, rarities: Floats) -> Floats:
+    def anomaly_score(self, rarities: Floats) -> Floats:
         large = rarities >= LARGE
         mass = (self.faces.count(large) + 1) / (self.faces.counts.sum() + 1)
         return rarities.max(axis=1) - np.log(mass) / 2 * large.any(axis=1)
@@ -69,14 +69,15 @@ class SessionModel:
         rarities = self.rarities(self.chance.yardstick.measure(sessions))
         shape = (_VOLUME_POINTS, rarities.shape[1])
         uniform = np.random.default_rng(seed).exponential(size=shape)
-        return MassVolumeCurve.of(-self.oddness(rarities), -self.oddness(uniform))
+        return MassVolumeCurve.of(-self.anomaly_score(rarities), -self.anomaly_score(uniform))
 
 
-def training_part(sample: Block, units: int) -> Block:
-    """The first units of a sample that is sorted by hash, from a baseline of so many."""
+def training_part(sample: Block, seed: int) -> Block:
+    """The sample's first units in the order of their hashes."""
+    order, units = np.argsort(sample.hashes(seed), kind="stable"), len(sample)
     wanted = max(int(units * _TRAINING_SHARE), min(units // 2, _SMALL_TRAINING))
-    affordable = max(int(np.searchsorted(sample.offsets, _MOST_TRAINING_STEPS)), _SMALL_TRAINING)
-    return sample.take(np.arange(min(wanted, affordable, _MOST_TRAINING, len(sample))))
+    affordable = np.searchsorted(np.cumsum(sample.lengths[order]), _MOST_TRAINING_STEPS) + 1
+    return sample.take(order[: min(wanted, max(affordable, _SMALL_TRAINING), _MOST_TRAINING)])
 
 
 def _rarities(margins: Margins, surprises: Floats) -> Floats:

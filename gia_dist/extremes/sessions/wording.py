@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats
-from gia_dist.extremes.sessions.chance import Oddity
+from gia_dist.extremes.sessions.chance import AnomalyFeature
 from gia_dist.extremes.sessions.features import Features, Yardstick
 from gia_dist.runs.run import Run
 
@@ -50,24 +50,24 @@ class Terms:
         unit = " stake" if amount == 1 else " stakes"
         return _figure(amount) + (unit if self.in_stakes else "")
 
-    def feature(self, oddity: Oddity) -> str:
+    def feature(self, feature: AnomalyFeature) -> str:
         win, dry = ("win", "without a win") if self.shows_spins else ("gain", "of losses")
         hits = "hit rate" if self.shows_spins else "share of steps without a loss"
         wet = "of wins" if self.shows_spins else "without a loss"
         return {
-            Oddity.HIGH_RETURN: "high return",
-            Oddity.LOW_RETURN: "low return",
-            Oddity.HIGH_HIT_RATE: f"high {hits}",
-            Oddity.LOW_HIT_RATE: f"low {hits}",
-            Oddity.LARGEST_WIN: f"largest {win}",
-            Oddity.LARGEST_LOSS: "largest loss",
-            Oddity.DRAWDOWN: "drawdown",
-            Oddity.DRY_STREAK: f"longest run {dry}",
-            Oddity.HIT_STREAK: f"longest run {wet}",
-            Oddity.REPEAT_STREAK: "longest run of one result",
-            Oddity.HOT_SPELL: "hot spell",
-            Oddity.LARGE_WINS: f"third largest {win}",
-        }[oddity]
+            AnomalyFeature.HIGH_RETURN: "high return",
+            AnomalyFeature.LOW_RETURN: "low return",
+            AnomalyFeature.HIGH_HIT_RATE: f"high {hits}",
+            AnomalyFeature.LOW_HIT_RATE: f"low {hits}",
+            AnomalyFeature.LARGEST_WIN: f"largest {win}",
+            AnomalyFeature.LARGEST_LOSS: "largest loss",
+            AnomalyFeature.DRAWDOWN: "drawdown",
+            AnomalyFeature.DRY_STREAK: f"longest run {dry}",
+            AnomalyFeature.HIT_STREAK: f"longest run {wet}",
+            AnomalyFeature.REPEAT_STREAK: "longest run of one result",
+            AnomalyFeature.HOT_SPELL: "hot spell",
+            AnomalyFeature.LARGE_WINS: f"third largest {win}",
+        }[feature]
 
 
 class Usual(NamedTuple):
@@ -93,21 +93,21 @@ class Portrait:
     usual: Usual
     terms: Terms
 
-    def remark(self, oddity: Oddity) -> Remark:
+    def remark(self, feature: AnomalyFeature) -> Remark:
         return {
-            Oddity.HIGH_RETURN: self._return,
-            Oddity.LOW_RETURN: self._return,
-            Oddity.HIGH_HIT_RATE: self._hit_rate,
-            Oddity.LOW_HIT_RATE: self._hit_rate,
-            Oddity.LARGEST_WIN: self._largest_win,
-            Oddity.LARGEST_LOSS: self._largest_loss,
-            Oddity.DRAWDOWN: self._drawdown,
-            Oddity.DRY_STREAK: self._dry_streak,
-            Oddity.HIT_STREAK: self._hit_streak,
-            Oddity.REPEAT_STREAK: self._repeat_streak,
-            Oddity.HOT_SPELL: self._hot_spell,
-            Oddity.LARGE_WINS: self._large_wins,
-        }[oddity]()
+            AnomalyFeature.HIGH_RETURN: self._return,
+            AnomalyFeature.LOW_RETURN: self._return,
+            AnomalyFeature.HIGH_HIT_RATE: self._hit_rate,
+            AnomalyFeature.LOW_HIT_RATE: self._hit_rate,
+            AnomalyFeature.LARGEST_WIN: self._largest_win,
+            AnomalyFeature.LARGEST_LOSS: self._largest_loss,
+            AnomalyFeature.DRAWDOWN: self._drawdown,
+            AnomalyFeature.DRY_STREAK: self._dry_streak,
+            AnomalyFeature.HIT_STREAK: self._hit_streak,
+            AnomalyFeature.REPEAT_STREAK: self._repeat_streak,
+            AnomalyFeature.HOT_SPELL: self._hot_spell,
+            AnomalyFeature.LARGE_WINS: self._large_wins,
+        }[feature]()
 
     @property
     def _hit(self) -> NDArray[np.bool_]:
@@ -201,10 +201,6 @@ def _heaviest_span(weights: NDArray) -> tuple[int, int]:
 
 def _longest_run(inside: NDArray[np.bool_]) -> tuple[int, int]:
     return _heaviest_span(np.where(inside, 1, -len(inside)))
-
-
-def listed(words: list[str]) -> str:
-    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 2 else words)
 
 
 def _figure(amount: float) -> str:

@@ -159,7 +159,7 @@ def verify_game(
     )
     figures = GameFigures(
         verdict=result.verdict,
-        reason=getattr(result, "reason", None),
+        reason=result.reason,
         message=result.message,
         p_value=float(result.p_value),
         alpha=result.alpha,

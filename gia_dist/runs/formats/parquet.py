@@ -80,7 +80,10 @@ class ParquetReader(FileReader):
                 rows = sum(sizes[group] for group in own)
                 piece = replace(whole, groups=own, first_row=first_row, rows=rows)
                 stride = -(-rows // -(-rows // fitting[own[0]])) if is_large else 0
-                chains.append([replace(piece, group_rows=rows, stride=stride)])
+                piece = replace(piece, group_rows=rows, stride=stride, rows=stride or rows)
+                chains.append(
+                    [replace(piece, likely_followers=(rows - 1) // stride if stride else 0)]
+                )
                 first_row += rows
         return chains or [[whole]]
 

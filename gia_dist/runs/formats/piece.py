@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +28,7 @@ class SourcePiece(ABC):
     layout: Layout
     rows: int  # An estimate.
     file_number: int = 0
+    likely_followers: int = 0  # Of the last piece that could be planned in a stream.
 
     @property
     def is_streamed(self) -> bool:
@@ -41,6 +42,10 @@ class SourcePiece(ABC):
     @abstractmethod
     def locate(self, fault: RowFault) -> str:
         """Where a user finds the fault's first row, or its line."""
+
+    def holding(self, data: Any) -> Self:
+        """The piece with all that `locate` needs, where its data cannot be read again."""
+        return self
 
     def next_piece(self, planned: "SourcePiece | None") -> "SourcePiece | None":
         """The next piece of the chain, now that this one's bounds are known."""

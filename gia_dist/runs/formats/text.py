@@ -43,9 +43,12 @@ class TextParser(ABC):
     def find_lines(self, data: bytes) -> Iterator[int]:
         """The line on which each row begins, counted from 0."""
 
-    def read_records(self, stream: Stream, size: int) -> bytes:
-        """The whole records that begin in the next so many bytes, and any blank lines after."""
-        data = stream.read(size)
+    def read_records(self, stream: Stream, size: int, read: bytes = b"") -> bytes:
+        """The whole records that begin in the next so many bytes, and any blank lines after.
+
+        `read` is what has been taken from the stream already.
+        """
+        data = read + stream.read(size)
         if data and not data.endswith(self.newline):
             data += stream.read_through(self.newline, MAX_LINE_BYTES)
         return self._read_blank_lines(self._complete_record(data, stream), stream)

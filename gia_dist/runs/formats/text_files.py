@@ -57,7 +57,9 @@ class TextReader(FileReader):
         if first.is_streamed:
             size = self.file.size * (USUAL_COMPRESSION if packing else 1)
             size = len(self._body) if self._is_whole else size
-            return [[first.move(first.start, stride, int(size / self._row_bytes), aligned=True)]]
+            rows = int(min(size, stride) / self._row_bytes)
+            first = replace(first, likely_followers=size // stride)
+            return [[first.move(first.start, stride, rows, aligned=True)]]
         size = max(self.file.size - first.start, 1)
         stride = -(-size // -(-size // stride))
         rows, starts = int(stride / self._row_bytes), range(first.start, first.start + size, stride)

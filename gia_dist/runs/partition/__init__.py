@@ -1,1 +1,1 @@
-"""Sessions across pieces and files: their order, the shuffle, and the units they are cut into."""
+"""From pieces of rows to blocks of whole units, in one pass wherever sessions lie in order."""

@@ -15,7 +15,7 @@ WIDTH = 32
 Split = Callable[[Any], list[Any]]
 
 
-def exchanged(
+def exchange(
     first: Callable[[Split], list[Delayed]],
     bounds: Sequence[Any],
     split: Callable[[Sequence[Any], Any], list[Any]],
@@ -38,12 +38,12 @@ def exchanged(
             outputs.append(shares)
             continue
         groups = [shares[i : i + width] for i in range(0, len(shares), width)]
-        merge_and = partial(_merged_then, merge, groups)
-        outputs += exchanged(merge_and, bounds[start : stop - 1], split, merge)
+        merge_and = partial(_merge_then, merge, groups)
+        outputs += exchange(merge_and, bounds[start : stop - 1], split, merge)
     return outputs
 
 
-def _merged_then(
+def _merge_then(
     merge: Callable[..., Any], groups: list[list[Delayed]], split: Split
 ) -> list[Delayed]:
     return [dask.delayed(partial(_merge_and_split, merge, split))(*group) for group in groups]

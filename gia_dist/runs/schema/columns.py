@@ -24,6 +24,7 @@ SPIN_COUNTS = (
 _USUAL = {
     "session": "session sessionid gipid gip player playerid user userid username",
     "round": f"{_ROUNDS} {CLOCKS} spinid roundid handid hand",
+    "draw": "roundid gameroundid handid coupid coup dealid drawid spinid gameid",
     "stake": "stake bet wager staked wagered stakeamount betamount wageramount totalbet betsize",
     "win": "win payout winamount payoutamount totalwin grosswin winnings won prize",
     "net": "net profit reward netwin netresult netprofit pnl profitloss",
@@ -223,6 +224,10 @@ def _match_rounds(header: Header, given: Columns, sums: dict[str, Terms]) -> Col
         return None
 
     found = {role: find(role) for role in ("session", "round", "stake", "mode", "currency")}
+    if found["session"]:
+        # The round that several players share, where another column orders their rows.
+        names = [name for name in SYNONYMS["draw"] if len(header.find(name)) == 1]
+        found["draw"] = find("draw", names or ["?"], nested=False)
     # A folder such as spins=1000000 speaks of the run, and not of each row.
     taken |= set(header.partitions)
     weights = [role for role in WEIGHT_ROLES if given.get(role)] or WEIGHT_ROLES

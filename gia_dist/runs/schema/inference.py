@@ -23,6 +23,7 @@ _STAKE_NAME = re.compile(r"bet|stake|wager|amount|cost|price|coinin|risk")
 _OTHER_NAME = re.compile(r"(id|no|number|type|count|time)$|win|payout|jackpot|prize|balance")
 _TRANSFER_NAME = re.compile(r"deposit|topup|refill|reload|rebuy|buyin|cashin|withdraw|transfer")
 ENOUGH_ROWS = 20
+FEWEST_DRAWS = 5
 
 
 def infer_layout(header: Header, layout: Layout, rows: FirstRows) -> Layout:
@@ -37,10 +38,11 @@ def infer_layout(header: Header, layout: Layout, rows: FirstRows) -> Layout:
     if is_open:
         lookalikes.refuse_signed_ledger(header, rows, layout, money)
     layout = _drop_labels(layout, rows)
+    layout = _drop_needless_draw(layout, rows)
     if is_open:
         lookalikes.refuse_totals(header, rows, layout, money)
     if _is_table(header, layout, rows, money):
-        layout = replace(layout.without("session", "round"), name="table")
+        layout = replace(layout.without("session", "round", "draw"), name="table")
         return replace(layout, scale=choose_scale(layout, money.amount))
     layout = layout.without("mode", *WEIGHT_ROLES)
     if "stake" not in layout.columns and not layout.settings.stake:
@@ -49,7 +51,39 @@ def infer_layout(header: Header, layout: Layout, rows: FirstRows) -> Layout:
         lookalikes.refuse_unnamed_table(header, rows, layout, money)
     if layout.amount == "balance":
         _refuse_transfers(header, layout, rows)
-    return replace(layout, scale=choose_scale(layout, money.amount))
+    several = layout.amount != "balance" and _has_several_bets(layout, rows, money)
+    return replace(layout, scale=choose_scale(layout, money.amount), has_several_bets=several)
+
+
+def _drop_needless_draw(layout: Layout, rows: FirstRows) -> Layout:
+    """The order may be that very column, and a `game_id` may name the game."""
+    name = layout.columns.get("draw")
+    if name is None or (layout.is_given("draw") and name != layout.columns.get("round")):
+        return layout
+    is_title = len(rows.text(name).unique()) < min(FEWEST_DRAWS, len(rows) / 50)
+    return layout.without("draw") if is_title or name == layout.columns.get("round") else layout
+
+
+def _has_several_bets(layout: Layout, rows: FirstRows, money: Amounts) -> bool:
+    """Whether rounds repeat as bets do: one after another, and not as mere copies of a row."""
+    if "round" not in layout.columns or layout.by_clock:
+        return False
+    rounds, size = rows.numbers(layout.columns["round"]), len(money.amount)
+    if rounds is None or not size:
+        return False
+    sessions = np.zeros(size, np.int64)
+    if "session" in layout.columns:
+        ids = rows.text(layout.columns["session"]).fill_null("")
+        sessions = ids.dictionary_encode().indices.to_numpy()[:size]
+    stakes = np.ones(size) if money.stake is None else money.stake
+    order = np.flatnonzero(stakes > 0)
+    order = order[np.argsort(sessions[order], kind="stable")]
+    columns = np.array([sessions, rounds[:size], stakes, money.amount])[:, order]
+    same = columns[:, 1:] == columns[:, :-1]
+    adjacent = same[0] & same[1]
+    repeats = len(order) - np.unique(columns[:2], axis=1).shape[1]
+    others = np.count_nonzero(adjacent & ~same.all(axis=0))
+    return bool(others >= 3 and np.count_nonzero(adjacent) >= 0.9 * repeats)
 
 
 def _drop_labels(layout: Layout, rows: FirstRows) -> Layout:

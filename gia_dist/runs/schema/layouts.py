@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from gia_dist.runs.block import THESIS_STEP_SPINS
 from gia_dist.settings.reading import RESULT_ROLES, WEIGHT_ROLES, ReadingSettings
 
 CLOCKS = "timestamp datetime time when createdat playedat playdate eventtime ts"
@@ -31,6 +32,11 @@ class Layout:
     sums: Mapping[str, Terms] = field(default_factory=dict)  # By role.
     scale: Scale = Scale()
     date_order: str = "day-first"
+    has_several_bets: bool = False  # A session has several rows a round, each a bet of its own.
+
+    @property
+    def step_spins(self) -> int:
+        return THESIS_STEP_SPINS if self.scale.is_balance else 1
 
     @property
     def fields(self) -> list[str]:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from gia_dist.hashing import mix
 from gia_dist.runs.schema.amounts import read_amounts
-from gia_dist.runs.schema.ids import find_spans, read_labels
+from gia_dist.runs.schema.ids import find_spans, read_codes, read_labels
 from gia_dist.runs.schema.layouts import Layout
 from gia_dist.runs.schema.numerals import RawColumns
 from gia_dist.runs.schema.ordering import LARGEST_ROUND, Kind, read_order, too_large_error
@@ -38,8 +38,10 @@ def load_rows(cells: RawColumns, layout: Layout, file_name: str, file_number: in
         ids, codes = pa.nulls(1, pa.string()), np.zeros(1, np.uint64)
         offsets = np.array([0, len(money.amount)])
     by = read_labels(table[columns["by"]], columns["by"]) if "by" in columns else None
+    draws = read_codes(table[columns["draw"]], columns["draw"]) if "draw" in columns else None
     rows = Rows(
-        *(ids, codes, offsets, money.amount, money.stake, order, by),
+        *(ids, codes, offsets, money.amount, money.stake, order, by, draws),
+        has_several_bets=layout.has_several_bets,
         is_numbered=kind == "round numbers",
         has_free=money.counts["free"] > 0,
     )

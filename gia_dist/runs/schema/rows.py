@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, steps_of
+from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, sliced, steps_of
+from gia_dist.lazy import cached
 from gia_dist.runs.faults import RowError, RowFault
 from gia_dist.runs.schema.ids import Codes
 from gia_dist.runs.schema.ordering import OrderCounts
+
+_BY_ROW = ("amount", "stake", "order", "by", "draws", "origin")
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,11 @@ class Rows:
     stake: Floats | None = None
     order: Integers | None = None
     by: pa.DictionaryArray | None = None
+    draws: Integers | None = None  # The round that a row belongs to, where `order` is not that.
     origin: Integers | None = None  # Each row's number as read. None until rows are moved.
     is_numbered: bool = False  # The order is of round numbers, which must not repeat.
     has_free: bool = False  # Some row may have no stake.
+    has_several_bets: bool = False  # Its round numbers may repeat.
 
     def __len__(self) -> int:
         return len(self.amount)
@@ -40,12 +44,12 @@ class Rows:
     def origins(self) -> Integers:
         return np.arange(len(self)) if self.origin is None else self.origin
 
-    @cached_property
+    @cached
     def is_free(self) -> NDArray[np.bool_] | None:
         """Which rows have no stake, if any."""
         return self.stake == 0 if self.stake is not None and self.has_free else None
 
-    @cached_property
+    @cached
     def order_counts(self) -> OrderCounts:
         return OrderCounts.of(self.order, self.offsets)
 
@@ -57,7 +61,7 @@ class Rows:
         rows, rank = self, self._rank()
         if not is_grouped or self._count_rank(rank).falls:
             rows = self._sort_rows(rank)
-        if rows.is_numbered and rows.order_counts.ties:
+        if rows.is_numbered and rows.order_counts.ties and not rows.has_several_bets:
             rows._require_distinct_rounds()
         return rows
 
@@ -75,6 +79,17 @@ class Rows:
         offsets = np.append(np.maximum(self.offsets[fragments], start), stop) - start
         return self._with(fragments, offsets, np.arange(start, stop))
 
+    def head(self, count: int) -> "Rows":
+        """A view of the first so many rows."""
+        if count >= len(self):
+            return self
+        kept = int(np.searchsorted(self.offsets, count))
+        columns = dict(zip(_BY_ROW, sliced(slice(count), *self._columns()), strict=True))
+        offsets = np.append(self.offsets[:kept], count)
+        return replace(
+            self, ids=self.ids[:kept], codes=self.codes[:kept], offsets=offsets, **columns
+        )
+
     def fragment_of(self, rows: Any) -> Any:
         return np.searchsorted(self.offsets, rows, "right") - 1
 
@@ -90,18 +105,30 @@ class Rows:
     def concat(parts: Sequence["Rows"]) -> "Rows":
         columns = {
             name: concatenated([getattr(part, name) for part in parts])
-            for name in ("ids", "codes", "amount", "stake", "order", "by", "origin")
+            for name in ("ids", "codes", *_BY_ROW)
         }
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
         has_free = any(part.has_free for part in parts)
         return replace(parts[0], offsets=offsets_of(lengths), has_free=has_free, **columns)
 
+    @staticmethod
+    def join(parts: Sequence["Rows"]) -> "Rows":
+        """Consecutive pieces as one, in which a session that runs on has one fragment."""
+        if len(parts) == 1:
+            return parts[0]
+        rows = Rows.concat([replace(part, origin=None) for part in parts])
+        firsts = np.flatnonzero(np.append(True, rows.codes[1:] != rows.codes[:-1]))
+        offsets = np.append(rows.offsets[firsts], len(rows))
+        return replace(rows, ids=rows.ids.take(firsts), codes=rows.codes[firsts], offsets=offsets)
+
+    def _columns(self) -> list[Any]:
+        return [getattr(self, name) for name in _BY_ROW]
+
     def _with(self, fragments: Integers, offsets: Integers, rows: Integers) -> "Rows":
         ids, codes = picked(fragments, self.ids, self.codes)
-        amount, stake, order, by = picked(rows, self.amount, self.stake, self.order, self.by)
-        origin = rows if self.origin is None else picked(rows, self.origin)[0]
-        columns = amount, stake, order, by, origin
-        return Rows(ids, codes, offsets, *columns, self.is_numbered, self.has_free)
+        columns = dict(zip(_BY_ROW, picked(rows, *self._columns()), strict=True))
+        columns["origin"] = rows if self.origin is None else columns["origin"]
+        return replace(self, ids=ids, codes=codes, offsets=offsets, **columns)
 
     def _rank(self) -> Integers | None:
         if self.order is None or not self.is_numbered or (free := self.is_free) is None:
@@ -128,6 +155,10 @@ class Rows:
         repeats[self.offsets[1:-1] - 1] = False
         if (free := self.is_free) is not None:
             repeats &= ~free[1:]
+        if self.by is not None:
+            # Rows of one round that are of other kinds are its several bets.
+            values = self.by.dictionary_decode()
+            repeats &= pc.equal(values[1:], values[:-1]).to_numpy(zero_copy_only=False)
         if repeats.any():
             row = int(repeats.argmax())
             raise self.clash(repeated_round(int(self.order[row])), row, row + 1)

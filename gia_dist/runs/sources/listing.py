@@ -83,7 +83,7 @@ def list_files(source: str | os.PathLike) -> Listing:
             found = search.search_glob(path)
         else:
             system.info(path)  # It raises the true cause, which may be a refused key.
-            raise InputError(f"{name} is a pipe or a device. Save the run to a file first.")
+            raise InputError(f"{name} is a pipe or a device, and a file is needed here.")
         if not found:
             raise InputError(f"{name} holds no files, or only empty ones. Check the path.")
         paths = sorted(found, key=_natural_key)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from gia_dist.extremes.sessions.chance import Chance, MeanLaw, Oddity
+from gia_dist.extremes.sessions.chance import AnomalyFeature, Chance, MeanLaw
 from gia_dist.extremes.sessions.features import Features, Yardstick
 from tests.blocks import block_of
 
@@ -68,6 +68,10 @@ def test_a_surprise_means_much_the_same_at_every_length(length):
     net = (random.random(size) < 0.3) * random.lognormal(0.5, 1, size) - 1
     chance = Chance.of(net, shows_spins=True)
     surprises = chance.surprises(chance.yardstick.measure(block_of(net, [length] * 2000)))
-    varying = [o for o in Oddity if o not in (Oddity.LARGEST_LOSS, Oddity.REPEAT_STREAK)]
+    varying = [
+        o
+        for o in AnomalyFeature
+        if o not in (AnomalyFeature.LARGEST_LOSS, AnomalyFeature.REPEAT_STREAK)
+    ]
     one_in_100 = np.quantile(surprises[:, varying], 0.99, axis=0)
     np.testing.assert_allclose(one_in_100, np.log(100), atol=2.5)

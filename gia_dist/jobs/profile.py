@@ -1,0 +1,53 @@
+"""Storing a run's profile, which then stands in for the run."""
+
+import os
+from typing import Any
+
+from distributed import Client
+
+from gia_dist.engine import connect
+from gia_dist.errors import InputError, SettingError
+from gia_dist.jobs.profiling import open_profiles
+from gia_dist.jobs.stored import is_stored
+from gia_dist.profiles.profile import Profile
+from gia_dist.profiles.storage import SUFFIX, encode_profile
+from gia_dist.report import Folder
+from gia_dist.results.profile import StoredProfile
+from gia_dist.results.verdict import RunFigures
+from gia_dist.runs.sources import redact
+from gia_dist.settings import PROFILE, Settings
+from gia_dist.verdict.distribution import distributions_of, run_figures
+
+
+def profile(
+    run: Any, output: str | os.PathLike[str], *, client: Client | None = None, **settings: Any
+) -> StoredProfile:
+    """Reduce a run to its profile, and store that in a `.gia` file, local or at a URL."""
+    parsed, path = Settings.parse(settings, PROFILE), os.fspath(output)
+    if not is_stored(path):
+        raise SettingError(f"A profile's name must end in {SUFFIX}; got {redact(path)}.")
+    if is_stored(run):
+        raise InputError(f"{redact(run)} is a profile already. Copy it, or give the run itself.")
+    parent, name = path.rpartition("/")[::2] if "://" in path else os.path.split(path)
+    folder = Folder(parent or ".")
+    folder.prepare()
+    if not folder.is_vacant(name) and not folder.head(name, 64).startswith(b"PK"):
+        raise InputError(f"{redact(path)} exists and is not a profile. Choose another name.")
+    with connect(parsed, client) as engine:
+        (opened,) = open_profiles(engine, [run], parsed)
+        with engine.stage("storing"):
+            [(data, figures)] = engine.gather([engine.submit(_encode, opened.future)])
+            folder.put(name, data)
+    return StoredProfile(
+        output=redact(path),
+        size=len(data),
+        run=figures,
+        notes=list(opened.notes),
+        settings=parsed.to_dict(PROFILE),
+        timings=dict(engine.timings),
+    )
+
+
+def _encode(found: Profile) -> tuple[bytes, RunFigures]:
+    modes = distributions_of(found)
+    return encode_profile(found), run_figures(found, modes, next(iter(modes.values())).extremes[1])

@@ -1,0 +1,8 @@
+"""The settings of outcome columns."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class OutcomeSettings:
+    pass

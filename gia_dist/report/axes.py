@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from gia_dist.report.wording import known, printable, shortened
+from gia_dist.report.wording import known, printable
 
 Tick = tuple[float, str]
+
+_UNITS = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Axis:
     high: float
     ticks: list[Tick]
     logarithmic: bool = False
+    anchor: int = 0  # The tick that keeps its label when others must go.
 
     def share(self, value: float) -> float:
         """Values past an end are drawn at that end."""
@@ -26,18 +29,22 @@ class Axis:
 
 
 def linear(
-    label: str, values: Iterable[float | None], percent: bool = False, steps: int = 5
+    label: str,
+    values: Iterable[float | None],
+    percent: bool = False,
+    steps: int = 5,
+    possible: tuple[float, float] = (-math.inf, math.inf),
 ) -> Axis:
     """An axis from round figure to round figure, in about so many steps."""
     finite = [value for value in values if known(value) and abs(value) < 1e300] or [0.0, 1.0]
-    low, high = min(finite), max(finite)
+    low, high = (min(max(end, possible[0]), possible[1]) for end in (min(finite), max(finite)))
     if high - low <= max(1e-9 * abs(high), 1e-300):
         pad = abs(high) / 10 if abs(high) > 1e-290 else 1.0
-        low, high = low - pad, high + pad
+        low, high = max(low - pad, possible[0]), min(high + pad, possible[1])
     step = _round_step((high - low) / steps)
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     ticks = [(i * step, _tick_text(i * step, percent)) for i in range(first, last + 1)]
-    return Axis(label, first * step, last * step, ticks)
+    return Axis(label, first * step, last * step, ticks, anchor=max(-first, 0))
 
 
 def logarithmic(label: str, values: Iterable[float | None], percent: bool = False) -> Axis:
@@ -58,13 +65,10 @@ def fitting(label: str, values: Sequence[float | None], percent: bool = False) -
     return linear(label, finite, percent)
 
 
-def categories(label: str, names: Sequence[str], room: int) -> Axis:
-    """Category i lies at i. As many are named as fit in `room` characters."""
-    limit = max(14, room // max(len(names), 1) - 2)
-    texts = [shortened(printable(name), limit) for name in names]
-    every = math.ceil(len(texts) * (max(map(len, texts), default=0) + 1) / room) or 1
-    ticks = [(float(i), text) for i, text in enumerate(texts) if i % every == 0]
-    return Axis(label, -0.5, max(len(names), 1) - 0.5, ticks)
+def categories(label: str, names: Sequence[str], anchor: int = 0) -> Axis:
+    """Category i lies at i."""
+    ticks = [(float(i), printable(name)) for i, name in enumerate(names)]
+    return Axis(label, -0.5, max(len(names), 1) - 0.5, ticks, anchor=anchor)
 
 
 def _round_step(least: float) -> float:
@@ -74,6 +78,9 @@ def _round_step(least: float) -> float:
 
 def _tick_text(value: float, percent: bool) -> str:
     value *= 100 if percent else 1
-    ordinary = value == 0 or 1e-4 <= abs(value) < 1e7
-    text = f"{value:z,.10g}" if ordinary else f"{value:.6g}".replace("e-0", "e-").replace("+0", "")
+    size, suffix = next((unit for unit in _UNITS if 1e12 > abs(value) >= unit[0]), (1, ""))
+    if value == 0 or 1e-4 <= abs(value) < 1e12:
+        text = f"{value / size:z,.12g}{suffix}"
+    else:
+        text = f"{value:.10g}".replace("e-0", "e-").replace("e+", "e")
     return f"{text}%" if percent else text

@@ -1,6 +1,7 @@
-"""A chart's geometry, which `templates/parts.html` turns into SVG.
+"""A chart's geometry, which `templates/outline.html` turns into SVG.
 
-Drawn here because importing a plotting library takes longer than the rest of the report.
+Drawn here because importing a plotting library takes longer than the rest of the report. The marks
+stretch to any width, and the labels are HTML, so that they keep their size on a phone.
 """
 
 import math
@@ -9,21 +10,17 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from gia_dist.report.axes import Axis, Tick
-from gia_dist.report.wording import known
+from gia_dist.report.axes import Axis
+from gia_dist.report.wording import known, shortened
 
 Values = Sequence[float | None]
 
-# Sizes in pixels, for charts that share a row of the page in twos, in threes, or with none.
-HALF, THIRD, FULL = (450, 260), (296, 250), (920, 260)
-CHARACTER_WIDTH = 6.4
+EXTENT = 1000  # Of the marks' coordinates, both ways.
 MOST_POINTS = 400
-
-# Shape and dash tell the runs apart where colour cannot.
-_CIRCLE = "m-3.5 0a3.5 3.5 0 1 0 7 0a3.5 3.5 0 1 0 -7 0"
-_DIAMOND = "m0 -4.5l4.5 4.5l-4.5 4.5l-4.5 -4.5z"
-_SQUARE = "m-3 -3h6v6h-6z"
-_MARKERS = {"baseline": _CIRCLE, "control": _CIRCLE, "candidate": _DIAMOND, "case": _DIAMOND}
+# In pixels. The style sheet shows one set of labels, for charts at least so wide.
+WIDTHS = {"narrow": 280, "medium": 420, "broad": 860}
+CHARACTER_WIDTH, OVERHANG = 7, 24
+LONGEST_WORD, LONGEST_LABEL, MOST_LABEL_LINES = 14, 42, 3
 
 
 @dataclass(frozen=True)
@@ -32,44 +29,70 @@ class Mark:
     path: Markup  # Only our own figures: exempt from the limit on the length of a text.
 
 
+@dataclass(frozen=True)
+class Label:
+    text: str
+    left: float  # Percentages of the axis.
+    width: float
+
+
 class Chart:
     """Marks on two axes. A `style` is a class of the style sheet, and a `name` enters the key."""
 
-    def __init__(self, title: str, x: Axis, y: Axis, size: tuple[int, int] = HALF) -> None:
-        self.title, self.x, self.y = title, x, y
+    def __init__(self, title: str, x: Axis, y: Axis, height: int = 190, wide: bool = False) -> None:
+        self.title, self.x, self.y, self.height, self.wide = title, x, y, height, wide
         self.caption = ""
-        self.width, self.height = size
-        self.wide = size == FULL
-        widest = max((len(text) for _, text in y.ticks), default=0)
-        self.left = round(14 + 16 * bool(y.label) + CHARACTER_WIDTH * widest)
-        self.right, self.top, self.bottom = self.width - 20, 10, self.height - 42
+        self.gutter = 10 + CHARACTER_WIDTH * max([2, *(len(text) for _, text in y.ticks)])
         self.marks: list[Mark] = []
         self.key: dict[str, Mark] = {}
 
     @property
-    def x_ticks(self) -> list[Tick]:
-        return [(round(self._x(value), 1), text) for value, text in self.x.ticks]
+    def y_labels(self) -> list[tuple[float, str]]:
+        """Each with its percentage from the top."""
+        return [(round(100 * (1 - self.y.share(value)), 1), text) for value, text in self.y.ticks]
 
     @property
-    def y_ticks(self) -> list[Tick]:
-        return [(round(self._y(value), 1), text) for value, text in self.y.ticks]
+    def x_labels(self) -> dict[str, list[Label]]:
+        return {name: self._fit_labels(width) for name, width in WIDTHS.items()}
+
+    @property
+    def grid(self) -> Markup:
+        return Markup("".join(f"M0 {self._y(value):.1f}H{EXTENT}" for value, _ in self.y.ticks))
 
     def line(self, xs: Values, ys: Values, style: str, name: str = "") -> None:
-        self._add(f"line {style}", _joined(self._points(xs, ys)), name, "M0 6h22")
+        self._add(f"line {style}", _join(self._points(xs, ys)), name, "M0 6h22")
 
     def band(self, xs: Values, lows: Values, highs: Values, style: str, name: str = "") -> None:
-        outline = _joined([*self._points(xs, lows), *reversed(self._points(xs, highs))])
+        outline = _join([*self._points(xs, lows), *reversed(self._points(xs, highs))])
         self._add(f"band {style}", outline and outline + "z", name, "M0 0h22v12h-22z")
 
     def dots(self, xs: Values, ys: Values, style: str, name: str = "") -> None:
-        marker = _MARKERS.get(style, _SQUARE)
-        path = "".join(f"M{point}{marker}" for point in self._points(xs, ys))
-        self._add(f"dot {style}", path, name, f"M11 6{marker}")
+        # A dot is the cap of a stroke with no length, which stretching does not distort.
+        path = "".join(f"M{point}h0.01" for point in self._points(xs, ys))
+        self._add(f"dot {style}", path, name, "M11 6h0.01")
 
-    def segments(self, ends: Iterable[tuple[float, float, float, float]], style: str) -> None:
+    def segments(
+        self, ends: Iterable[tuple[float, float, float, float]], style: str, name: str = ""
+    ) -> None:
         """Straight strokes, each given as x, y, x, y."""
-        strokes = [_joined(self._points(end[::2], end[1::2])) for end in ends]
-        self._add(style, "".join(strokes), "", "")
+        strokes = [_join(self._points(end[::2], end[1::2])) for end in ends]
+        self._add(style, "".join(strokes), name, "M0 6h22")
+
+    def _fit_labels(self, width: int) -> list[Label]:
+        """Every so many of the ticks, counted from the axis's anchor."""
+        ticks, room = self.x.ticks, width - self.gutter - OVERHANG
+        texts = [_shorten(text) for _, text in ticks]
+        places = [self.x.share(value) for value, _ in ticks]
+        spacing = places[1] - places[0] if len(places) > 1 else 1.0
+        needed = [_width_of(text) / room for text in texts]
+        every = math.ceil(max(needed, default=1.0) / spacing)
+        labels = []
+        for index in range(self.x.anchor % every, len(ticks), every):
+            half = min(every * spacing / 2, min(places[index], 1 - places[index]) + OVERHANG / room)
+            if 2 * half >= needed[index]:
+                left = round(100 * (places[index] - half), 1)
+                labels.append(Label(texts[index], left, round(200 * half, 1)))
+        return labels
 
     def _add(self, classes: str, path: str, name: str, sample: str) -> None:
         if path:
@@ -81,14 +104,22 @@ class Chart:
         pairs = [(x, y) for x, y in zip(xs, ys, strict=False) if known(x) and known(y)]
         if len(pairs) > MOST_POINTS:
             pairs = [*pairs[: -1 : math.ceil(len(pairs) / MOST_POINTS)], pairs[-1]]
-        return [f"{self._x(x):.1f} {self._y(y):.1f}" for x, y in pairs]
-
-    def _x(self, value: float) -> float:
-        return self.left + self.x.share(value) * (self.right - self.left)
+        return [f"{EXTENT * self.x.share(x):.1f} {self._y(y):.1f}" for x, y in pairs]
 
     def _y(self, value: float) -> float:
-        return self.bottom - self.y.share(value) * (self.bottom - self.top)
+        return EXTENT * (1 - self.y.share(value))
 
 
-def _joined(points: list[str]) -> str:
+def _join(points: list[str]) -> str:
     return "M" + "L".join(points) if points else ""
+
+
+def _shorten(text: str) -> str:
+    words = (shortened(word, LONGEST_WORD) for word in text.split())
+    return shortened(" ".join(words), LONGEST_LABEL)
+
+
+def _width_of(text: str) -> float:
+    """A label may wrap between its words."""
+    longest = max(map(len, text.split()), default=0)
+    return CHARACTER_WIDTH * (1 + max(longest, len(text) / (MOST_LABEL_LINES - 1)))

@@ -7,13 +7,22 @@ from typing import Any
 from gia_dist.errors import GiaError
 from gia_dist.report import sweep
 from gia_dist.report.folder import Folder, Location
-from gia_dist.report.ownership import is_ours, mark_as_output, require_replaceable
+from gia_dist.report.ownership import (
+    MARKER_TEXT,
+    foreign_error,
+    is_ours,
+    mark_as_output,
+    require_replaceable,
+)
 from gia_dist.report.page import html, render
+from gia_dist.report.spreadsheets import TABLE_NAMES, csv_text, list_spreadsheets
 from gia_dist.results.base import Result
 from gia_dist.results.catalogue import Catalogue
+from gia_dist.runs.sources.folders import OUTPUT_MARKER
 
 RESULT = "result.json"
 PAGE = "report.html"
+TABLES = "report-tables"
 
 Files = dict[str, Callable[[Any], str]]
 
@@ -23,7 +32,7 @@ def junit_text(result: Catalogue) -> str:
 
 
 _FURTHER: dict[str, Files] = {
-    "sweep": {"sweep.csv": sweep.csv_text},
+    "sweep": {"sweep.csv": lambda result: csv_text(sweep.list_figures(result))},
     "catalogue": {"junit.xml": junit_text},
 }
 
@@ -48,16 +57,35 @@ def _list_files(job: str) -> Files:
     return {**_FURTHER.get(job, {}), PAGE: html, RESULT: json_text}
 
 
+def render_files(result: Result, game: str | None = None, index: str = "") -> dict[str, str]:
+    """The text of each file, in the order of writing. `game` and `index` are as for `html`."""
+    tables = {f"{TABLES}/{name}": text for name, text in list_spreadsheets(result).items()}
+    marker = {f"{TABLES}/{OUTPUT_MARKER}": MARKER_TEXT} if tables else {}
+    files = _list_files(result.job) | {PAGE: lambda own: html(own, game, index)}
+    return marker | tables | {name: text_of(result) for name, text_of in files.items()}
+
+
 def write(result: Result, out: Location) -> None:
-    """Put `result.json` and `report.html` in a folder, which may be an fsspec URL.
+    """Put `result.json`, `report.html` and the tables as CSV in a folder, or at an fsspec URL.
 
     Only files that gia wrote are replaced. If another is in the way, nothing is written.
     """
-    texts = {name: text_of(result) for name, text_of in _list_files(result.job).items()}
+    texts = render_files(result)
     folder = _claim(out, result.job)
     folder.remove(RESULT)
+    remove_tables(folder)
     for name, text in texts.items():
         folder.put(name, text)
+
+
+def remove_tables(folder: Folder, path: str = "") -> None:
+    """Those that an earlier run wrote under this path; and their folder, if that was all."""
+    names = set(folder.list(path + TABLES))
+    if OUTPUT_MARKER in names:
+        folder.remove(*(f"{path}{TABLES}/{name}" for name in TABLE_NAMES if name in names))
+        if names <= {OUTPUT_MARKER, *TABLE_NAMES}:
+            folder.remove(f"{path}{TABLES}/{OUTPUT_MARKER}")
+            folder.remove_if_empty(path + TABLES)
 
 
 def prepare(out: Location, job: str, inputs: Sequence[str] = ()) -> None:
@@ -76,15 +104,21 @@ def withdraw(out: Location, job: str, inputs: Sequence[str] = ()) -> None:
     folder = Folder(out)
     kept = _find_inputs(folder, job, inputs)
     folder.remove(*(n for n in reversed(_list_files(job)) if n not in kept and is_ours(folder, n)))
+    if not any(name.startswith(TABLES) for name in kept):
+        remove_tables(folder)
 
 
 def _claim(out: Location, job: str) -> Folder:
     folder = Folder(out)
     for name in _list_files(job):
         require_replaceable(folder, name)
+    entries = folder.list(TABLES)
+    if (entries and OUTPUT_MARKER not in entries) or folder.list().get(TABLES) is False:
+        raise foreign_error(folder, TABLES)
     mark_as_output(folder)
     return folder
 
 
 def _find_inputs(folder: Folder, job: str, inputs: Sequence[str]) -> list[str]:
-    return [n for n in _list_files(job) if any(folder.is_same_file(n, path) for path in inputs)]
+    names = [*_list_files(job), *(f"{TABLES}/{name}" for name in TABLE_NAMES)]
+    return [name for name in names if any(folder.is_same_file(name, path) for path in inputs)]

@@ -99,6 +99,12 @@ class Folder:
             with self._explain_failure("write to"), suppress(FileNotFoundError):
                 self._files.rm_file(self._path(name))
 
+    def remove_if_empty(self, name: str) -> None:
+        """An object store's folder is gone with its last file."""
+        if self._local:
+            with suppress(OSError):
+                os.rmdir(self._path(name))
+
     def _inspect(self, name: str) -> dict[str, Any] | None:
         path = self._path(name)
         with self._explain_failure("read"), suppress(FileNotFoundError, NotADirectoryError):

@@ -36,10 +36,14 @@ def is_ours(folder: Folder, path: str) -> bool:
 def require_replaceable(folder: Folder, name: str) -> None:
     """An empty file holds nothing to lose, and a shell makes one for `> result.json`."""
     if not folder.is_vacant(name) and not is_ours(folder, name):
-        raise GiaError(
-            f"{folder.url(name)} was not written by gia, so it will not be replaced. Choose "
-            "another output folder, or move that file."
-        )
+        raise foreign_error(folder, name)
+
+
+def foreign_error(folder: Folder, name: str) -> GiaError:
+    return GiaError(
+        f"{folder.url(name)} was not written by gia, so it will not be replaced. Choose another "
+        "output folder, or move that away."
+    )
 
 
 def mark_as_output(folder: Folder) -> None:

@@ -1,12 +1,12 @@
 """The charts of a result, drawn from the points that it carries."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import replace
 from statistics import median
 
 from gia_dist.report import axes
-from gia_dist.report.chart import CHARACTER_WIDTH, FULL, HALF, THIRD, Chart
-from gia_dist.report.wording import figure, fixed, known, one_in, printable, sentence, shortened
+from gia_dist.report.chart import Chart
+from gia_dist.report.wording import figure, fixed, known, printable, rarity, sentence, shortened
 from gia_dist.results.base import Line, Plot
 from gia_dist.results.classifier import Case, Classification
 from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes
@@ -16,6 +16,8 @@ MOST_PLOTS = 10
 MOST_LINES = 4
 MOST_CATEGORIES = 120
 MOST_CURVES = 6
+FEW_CATEGORIES = 12
+UNIT_RANGE = (0.0, 1.0)
 
 
 def sensitivity(found: Sensitivity | None) -> Chart | None:
@@ -27,7 +29,7 @@ def sensitivity(found: Sensitivity | None) -> Chart | None:
     low, high = (scale * end for end in found.interval or (found.difference,) * 2)
     label = "Difference in RTP, points" if found.in_stakes else "Difference in net a spin"
     x = axes.linear(label, [low, high, difference, -1.2 * margin, 1.2 * margin], steps=6)
-    chart = Chart("", x, axes.Axis("", 0, 1, []), (HALF[0], 96))
+    chart = Chart("", x, axes.Axis("", 0, 1, []), height=44)
     chart.band([-margin, margin], [0, 0], [1, 1], "margin", "Margin")
     chart.segments([(0, 0, 0, 1)], "guide")
     chart.segments([(low, 0.5, high, 0.5)], "whisker bold case")
@@ -36,27 +38,35 @@ def sensitivity(found: Sensitivity | None) -> Chart | None:
     return chart
 
 
-def findings(found: Sequence[Finding]) -> list[Chart]:
-    """Each plot once, under the number and above the words of the first finding that has it."""
+def findings(found: Sequence[Finding]) -> dict[int, Chart]:
+    """Each plot once, by the index of the first finding that has it."""
     drawn: list[Plot] = []
-    charts = []
-    for number, finding in enumerate(found, start=1):
+    charts = {}
+    for index, finding in enumerate(found):
         if finding.plot and len(drawn) < MOST_PLOTS and finding.plot not in drawn:
             drawn.append(finding.plot)
-            chart = categorical(replace(finding.plot, title=f"{number}. {finding.plot.title}"))
+            charts[index] = chart = categorical(finding.plot)
+            chart.title = f"{index + 1}. {chart.title}"
             chart.caption = f"{sentence(finding.message)} {chart.caption}"
-            charts.append(chart)
     return charts
 
 
-def categorical(plot: Plot) -> Chart:
-    names = plot.x[:MOST_CATEGORIES]
-    lines = [replace(line, y=line.y[:MOST_CATEGORIES]) for line in plot.lines[:MOST_LINES]]
-    crowded = len(names) * (max(map(len, names), default=0) + 1) > _room(HALF)
-    size = FULL if crowded or len(names) > 12 else HALF
-    x = axes.categories(plot.x_label, names, _room(size))
-    chart = Chart(plot.title, x, _value_axis(plot, lines), size)
-    apart = min(0.25, len(names) * 10 / size[0])
+def categorical(plot: Plot, chance: float | None = None) -> Chart:
+    marked = plot.marked or [0]
+    first = max(min(marked[0] - MOST_CATEGORIES // 2, len(plot.x) - MOST_CATEGORIES), 0)
+    shown = slice(first, first + MOST_CATEGORIES)
+    names = plot.x[shown]
+    lines = [
+        Line(line.name, line.y[shown], line.error and line.error[shown])
+        for line in plot.lines[:MOST_LINES]
+    ]
+    x = axes.categories(plot.x_label, names, marked[0] - first)
+    y = _value_axis(plot, [*lines, Line("", [chance])])
+    chart = Chart(plot.title, x, y, wide=len(names) > FEW_CATEGORIES)
+    if chance is not None:
+        chart.segments([(x.low, chance, x.high, chance)], "guide", "Chance")
+    _shade(chart, [index - first for index in plot.marked], names)
+    apart = min(0.25, len(names) / 40)
     for number, (line, style) in enumerate(zip(lines, _styles(lines), strict=True)):
         shift = apart * (number - (len(lines) - 1) / 2)
         xs = [i + shift for i in range(len(names))]
@@ -64,16 +74,24 @@ def categorical(plot: Plot) -> Chart:
         whiskers = [(i + shift, low, i + shift, high) for i, low, high in _intervals(line)]
         chart.segments(whiskers, f"whisker {style}")
         chart.dots(xs, line.y, style, line.name)
+    if any(map(_intervals, lines)):
+        chart.caption += "Whiskers are 95% intervals. "
     if chart.y.logarithmic:
         chart.caption += "The scale is logarithmic, and zero lies on its floor. "
     if len(plot.x) > len(names):
-        chart.caption += f"The first {len(names)} of {len(plot.x):,} values are drawn."
+        chart.caption += f"{len(names)} of {len(plot.x):,} values are drawn."
     return chart
 
 
-def _room(size: tuple[int, int]) -> int:
-    """How many characters fit under a chart."""
-    return int((size[0] - 80) / CHARACTER_WIDTH)
+def _shade(chart: Chart, marked: list[int], names: Sequence[str]) -> None:
+    marked = [index for index in marked if 0 <= index < len(names)]
+    name = "What the finding names"
+    if len(marked) == 1:
+        name += f": {shortened(printable(names[marked[0]]), 40)}"
+    lows, highs = [chart.y.low] * 2, [chart.y.high] * 2
+    for start in (index for index in marked if index - 1 not in marked):
+        stop = next(index for index in range(start, len(names) + 1) if index not in marked)
+        chart.band([start - 0.5, stop - 0.5], lows, highs, "marked", name)
 
 
 def _value_axis(plot: Plot, lines: list[Line]) -> axes.Axis:
@@ -81,20 +99,25 @@ def _value_axis(plot: Plot, lines: list[Line]) -> axes.Axis:
     axis = axes.fitting(plot.y_label, values, plot.percent)
     if axis.logarithmic or not values:
         return axis
-    # A few wide whiskers must not flatten the rest, nor take a rate below zero.
+    # A few wide whiskers must not flatten the rest.
     errors = [high - low for line in lines for _, low, high in _intervals(line)]
     reach = max(max(values) - min(values), median(errors or [0]))
     floor, ceiling = min(values) - reach, max(values) + reach
-    if plot.percent and min(values) >= 0:
-        floor = max(floor, 0)
     ends = [end for line in lines for _, *pair in _intervals(line) for end in pair]
     within = [min(max(end, floor), ceiling) for end in ends]
-    return axes.linear(plot.y_label, [*values, *within], plot.percent)
+    possible = (-math.inf, math.inf)
+    if plot.percent and min(values) >= 0:
+        # Of the percentages, only a return can pass 100%.
+        is_rate = max(values) <= 1 and not plot.y_label.lower().startswith(("return", "rtp"))
+        possible = UNIT_RANGE if is_rate else (0, math.inf)
+    return axes.linear(plot.y_label, [*values, *within], plot.percent, possible=possible)
 
 
 def _intervals(line: Line) -> list[tuple[int, float, float]]:
     pairs = enumerate(zip(line.y, line.error or [], strict=False))
-    return [(i, y - error, y + error) for i, (y, error) in pairs if known(y) and known(error)]
+    return [
+        (i, y - error, y + error) for i, (y, error) in pairs if known(y) and known(error) and error
+    ]
 
 
 def _styles(lines: Sequence[Line]) -> list[str]:
@@ -107,7 +130,7 @@ def _styles(lines: Sequence[Line]) -> list[str]:
 def score_densities(classifier: Classification) -> list[Chart]:
     control = classifier.control
     scores = [*classifier.curves.score_grid, *(control.curves.score_grid if control else [])]
-    x = axes.linear("Score: probability of the candidate", scores)
+    x = axes.linear("Score: probability of the candidate", scores, possible=UNIT_RANGE)
     title = "Scores: baseline against candidate"
     charts = [_score_density(title, x, classifier, "Baseline", "Candidate")]
     if control:
@@ -144,7 +167,7 @@ def both_cases(classifier: Classification) -> list[Chart]:
         ]
         x_axis = axes.linear(x[1], [value for line in lines for value in line[0]], steps=4)
         y_axis = axes.linear(y[1], [value for line in lines for value in line[1]])
-        chart = Chart(title, x_axis, y_axis, THIRD)
+        chart = Chart(title, x_axis, y_axis)
         for line in lines:
             chart.line(*line)
         return chart
@@ -166,8 +189,7 @@ def both_cases(classifier: Classification) -> list[Chart]:
         ("false_positive_rate", "False positive rate"),
         ("true_positive_rate", "True positive rate"),
     )
-    roc.segments([(0, 0, 1, 1)], "guide")
-    roc.caption = "The diagonal is chance."
+    roc.segments([(0, 0, 1, 1)], "guide", "Chance")
     return [ratio, density, roc]
 
 
@@ -181,13 +203,15 @@ def _balance(session: AbnormalSession, usual: BalanceRange) -> Chart:
     reach = sum(spins < last for spins in usual.spins) + 1
     spins, low, high = usual.spins[:reach], usual.low[:reach], usual.high[:reach]
     x = axes.linear("Spins", [0, *session.curve_spins, *spins], steps=4)
-    y = axes.linear("Balance", [0, *session.curve_balance, *low, *high], steps=4)
+    y = axes.linear("Balance, from the start", [0, *session.curve_balance, *low, *high], steps=4)
     name = shortened(printable(session.session), 28)
-    chart = Chart(name if name.startswith("spins ") else f"Session {name}", x, y, (THIRD[0], 200))
+    chart = Chart(name if name.startswith("spins ") else f"Session {name}", x, y, height=140)
     chart.band(spins, low, high, "baseline", "98% of baseline")
     chart.line(spins, usual.median, "thin baseline")
     chart.line(session.curve_spins, session.curve_balance, "candidate", "This session")
-    chart.caption = f"Baseline sessions as odd: {one_in(session.baseline_rate)}"
+    chart.caption = (
+        f"Baseline sessions as odd: {rarity(session.baseline_rate, session.is_unmatched)}"
+    )
     return chart
 
 
@@ -196,6 +220,6 @@ def mass_volume(extremes: Extremes) -> Chart | None:
         return None
     x = axes.linear("Mass: share of baseline sessions", extremes.mass, percent=True)
     y = axes.fitting("Volume: share of all ranks", extremes.volume, percent=True)
-    chart = Chart("Mass-volume curve", x, y, (HALF[0], 220))
+    chart = Chart("Mass-volume curve", x, y, height=160)
     chart.line(extremes.mass, extremes.volume, "case")
     return chart

@@ -7,9 +7,7 @@ from typing import Any
 from gia_dist.report import wording
 from gia_dist.report.wording import ABSENT, amount, figure, fixed, one_in, percent, sentence, whole
 from gia_dist.results.base import Reading
-from gia_dist.results.classifier import Case, Classification
-from gia_dist.results.outliers import Extremes
-from gia_dist.results.verdict import Bucket, CheckResult, Judged, Replay, RunFigures
+from gia_dist.results.verdict import Bucket, CheckResult, Judged, LevelFigures, Replay, RunFigures
 
 
 @dataclass(frozen=True)
@@ -31,35 +29,7 @@ class Table:
     header: list[str]
     rows: list[Row]
     kinds: str  # A letter a column: t for text, f for figures, a for an aside to the last figure.
-
-
-def headline(result: Judged) -> list[tuple[str, str, str]]:
-    """By how much, and how sure: each a name, a figure and a remark."""
-    tiles = []
-    if found := result.sensitivity:
-        text = wording.points if found.in_stakes else figure
-        name = "RTP difference, points" if found.in_stakes else "Difference in net a spin"
-        if declared := result.settings.get("expect_rtp") or result.settings.get("rtp"):
-            name = f"RTP less the declared {percent(declared)}, points"
-        interval = _interval(found.interval, text)
-        tiles.append((name, text(found.difference), interval and f"{interval}, at 95%"))
-    if getattr(result, "exact", False):
-        tiles.append(("Evidence", "Exact", "no sampling error"))
-    elif result.p_value is not None:
-        tiles.append(
-            ("p-value", wording.p_value(result.p_value), f"against alpha {result.alpha:g}")
-        )
-    return tiles
-
-
-def limits(result: Judged) -> list[str]:
-    """What the data could not show: its sensitivity, and why some checks did not run."""
-    skipped: dict[str, list[str]] = {}
-    for check in result.checks:
-        if check.p_value is None:
-            skipped.setdefault(check.message.rstrip("."), []).append(check.name)
-    reasons = [f"{reason} ({', '.join(names)})" for reason, names in skipped.items()]
-    return [result.sensitivity.message, *reasons] if result.sensitivity else reasons
+    most_rows: int | None = 100  # That a page shows.
 
 
 def notes(readings: Mapping[str, Reading], general: list[str]) -> list[str]:
@@ -106,9 +76,26 @@ def _interval(ends: tuple[float, float] | None, text: Callable[[float], str]) ->
     return " to ".join(map(text, ends)) if ends and ends[0] != ends[1] else ""
 
 
+def levels(runs: Mapping[str, RunFigures]) -> Table:
+    """RTP for each value of `--by`, or each mode of a table."""
+    sides = [{level.value: level for level in run.levels} for run in runs.values()]
+    rows: list[Row] = [
+        [value, *(text for side in sides for text in _level(side.get(value)))]
+        for value in dict.fromkeys(value for side in sides for value in side)
+    ]
+    header = [text for name in runs for text in (f"{name} RTP", "95% interval", "Spins")]
+    return Table(["Value", *header], rows, "t" + "faf" * len(runs))
+
+
+def _level(level: LevelFigures | None) -> list[str]:
+    if level is None:
+        return [ABSENT, "", "0"]
+    return [percent(level.rtp), _interval(level.rtp_interval, percent), whole(level.spins)]
+
+
 def buckets(run: RunFigures) -> Table:
     seen = [bucket for bucket in run.buckets if bucket.rate]
-    shares = _with_bars([bucket.rtp for bucket in seen], percent)
+    shares = with_bars([bucket.rtp for bucket in seen], percent)
     rows: list[Row] = [
         [bucket.label, *_frequency(bucket), share]
         for bucket, share in zip(seen, shares, strict=True)
@@ -121,7 +108,7 @@ def bucket_differences(baseline: RunFigures, candidate: RunFigures) -> Table:
     seen = [bucket for bucket in (*baseline.buckets, *candidate.buckets) if bucket.rate]
     labels = dict.fromkeys(bucket.label for bucket in sorted(seen, key=lambda b: b.low))
     pairs = [(before.get(label), after.get(label)) for label in labels]
-    gains = _with_bars([_paid(new) - _paid(old) for old, new in pairs], wording.points)
+    gains = with_bars([_paid(new) - _paid(old) for old, new in pairs], wording.points)
     rows: list[Row] = [
         [label, *_frequency(old), *_frequency(new), percent(_paid(old)), percent(_paid(new)), gain]
         for label, (old, new), gain in zip(labels, pairs, gains, strict=True)
@@ -130,7 +117,7 @@ def bucket_differences(baseline: RunFigures, candidate: RunFigures) -> Table:
     return Table(["Win", *rates, "RTP before", "RTP after", "Difference, points"], rows, "tfafafff")
 
 
-def _with_bars(
+def with_bars(
     values: list[float], text: Callable[[float], str], centre: float = 0, full: float = 0.02
 ) -> list[Cell]:
     """A full bar stands for at least `full`, so that noise does not look large."""
@@ -195,50 +182,9 @@ def differing_spins(replay: Replay) -> Table:
     return Table(["Session", "Round", "Baseline", "Candidate"], rows, "tfff")
 
 
-def cases(classifier: Classification) -> Table:
-    named: dict[str, Case | None] = {
-        "Baseline against candidate": classifier,
-        "Control: no change": classifier.control,
-    }
-    rows: list[Row] = [
-        [name, whole(case.series), *_case_figures(case)] for name, case in named.items() if case
-    ]
-    return Table(["Case", "Series", "AUC", "Variance of log ratio", "JSD", "W1"], rows, "tfffff")
-
-
-def _case_figures(case: Case) -> Row:
-    return [fixed(case.auc), *map(figure, (case.log_ratio_variance, case.score_jsd, case.score_w1))]
-
-
-def separating(classifier: Classification) -> Table:
-    aucs = _with_bars(
-        [feature.auc for feature in classifier.separating], fixed, centre=0.5, full=0.25
-    )
-    rows: list[Row] = [
-        [feature.name, "higher" if feature.auc > 0.5 else "lower", auc]
-        for feature, auc in zip(classifier.separating, aucs, strict=True)
-    ]
-    return Table(["Feature", "In the candidate", "AUC alone"], rows, "ttf")
-
-
-def sessions(extremes: Extremes) -> Table:
-    rows: list[Row] = [
-        [session.session, whole(session.spins), one_in(session.baseline_rate), session.message]
-        for session in extremes.sessions
-    ]
-    return Table(["Session", "Spins", "As odd in baseline", "Why"], rows, "tfft")
-
-
-def settings(values: Mapping[str, Any]) -> dict[str, str]:
-    """The settings that have a value, under their options' names."""
-    return {
-        name.replace("_", "-"): setting_text(value)
-        for name, value in values.items()
-        if value is not None
-    }
-
-
 def setting_text(value: Any) -> str:
     if isinstance(value, Mapping):
         return ", ".join(f"{name}={item}" for name, item in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value))
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any, TextIO
 
 from gia_dist.report import catalogue, sweep, tables
+from gia_dist.report.models import classifier_answer, sessions_table
 from gia_dist.report.screen import Paragraph, Screen
-from gia_dist.report.wording import fixed, p_value, sentence
+from gia_dist.report.wording import p_value, sentence
 from gia_dist.results.base import Reading
 from gia_dist.results.catalogue import Catalogue
 from gia_dist.results.outliers import Outliers
 from gia_dist.results.sweep import Sweep
-from gia_dist.results.verdict import Judged, Summary, Verification
+from gia_dist.results.verdict import Finding, Judged, Summary, Verification
 
 MOST_FINDINGS = 5
 
@@ -40,7 +41,10 @@ def _evidence(result: Judged) -> list[tuple[str, str]]:
         if check.p_value is not None
     ]
     skipped = [check.name for check in result.checks if check.p_value is None]
+    basis = result.sensitivity and result.sensitivity.basis
     return [
+        ("Reason", result.reason or ""),
+        ("RTP basis", sentence(basis or "")),
         ("Sensitivity", sentence(result.sensitivity.message) if result.sensitivity else ""),
         ("p-values", ", ".join(ran) + f"; alpha is {result.alpha:g}" if ran else ""),
         ("Not run", ", ".join(skipped)),
@@ -56,16 +60,26 @@ def _read(readings: Mapping[str, Reading], notes: list[str]) -> list[tuple[str, 
     return lines + [("Note", note) for note in tables.notes(readings, notes)]
 
 
+def _explain(finding: Finding) -> str:
+    cause = finding.cause if not finding.unchecked else None
+    return " ".join(sentence(text) for text in (finding.message, cause) if text)
+
+
 def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
     runs = {"Baseline": result.baseline, "Candidate": result.candidate}
     yield from _verdict(result, screen)
     yield screen.table(tables.figures(runs))
-    lines = [("Explained", sentence(f.message)) for f in result.information[:MOST_FINDINGS]]
+    yield screen.table(tables.levels(runs))
+    lines = [
+        ("Unchecked" if own.unchecked else "Not gating", _explain(own))
+        for own in result.information[:MOST_FINDINGS]
+    ]
     if result.replay:
         lines.append(("Replay", sentence(result.replay.message)))
-    if found := result.classifier:
-        control = f"; {fixed(found.control.auc)} with no change" if found.control else ""
-        lines.append(("Classifier", f"AUC {fixed(found.auc)} on {found.series:,} series{control}."))
+    if result.classifier:
+        check = next((own for own in result.checks if own.name == "classifier"), None)
+        _, words = classifier_answer(result.classifier, check, result.alpha)
+        lines.append(("Classifier", sentence(words)))
     readings = {name: run.reading for name, run in runs.items()}
     yield screen.labelled([*lines, *_evidence(result), *_read(readings, result.notes)])
 
@@ -73,6 +87,7 @@ def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
 def _summary(result: Summary, screen: Screen) -> Iterator[Paragraph]:
     yield from _verdict(result, screen)
     yield screen.table(tables.figures({"Run": result.run}))
+    yield screen.table(tables.levels({"Run": result.run}))
     yield screen.table(tables.buckets(result.run))
     yield screen.labelled([*_evidence(result), *_read({"Run": result.run.reading}, result.notes)])
 
@@ -84,17 +99,18 @@ def _sources(result: Outliers | Sweep, screen: Screen) -> Paragraph:
 
 def _outliers(result: Outliers, screen: Screen) -> Iterator[Paragraph]:
     yield screen.headline(None, result.extremes.message)
-    yield screen.table(tables.sessions(result.extremes))
+    yield screen.table(sessions_table(result.extremes))
     yield _sources(result, screen)
 
 
 def _sweep(result: Sweep, screen: Screen) -> Iterator[Paragraph]:
+    yield screen.headline(None, sweep.answer(result))
     yield screen.table(sweep.table(result))
     yield _sources(result, screen)
 
 
 def _catalogue(result: Catalogue, screen: Screen) -> Iterator[Paragraph]:
-    yield screen.table(catalogue.table(result))
+    yield screen.table(catalogue.table(result.games.items()))
     yield screen.headline(result.verdict, result.message)
     yield screen.labelled([("Note", note) for note in result.notes])
 

@@ -62,6 +62,10 @@ def one_in(rate: float | None) -> str:
     return f"1 in {figure(1 / rate)}" if rate > 0 else "none"
 
 
+def rarity(rate: float | None, is_bound: bool) -> str:
+    return f"rarer than {one_in(rate)}" if is_bound else one_in(rate)
+
+
 def p_value(value: float | None) -> str:
     if not known(value):
         return ABSENT

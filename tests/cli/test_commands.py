@@ -43,6 +43,6 @@ def test_simulated_runs_give_each_verdict(gia, tmp_path):
         code, text = gia(f"verify before.csv {name}.csv --json --out out")
         assert (code, json.loads(text)["verdict"]) == (expected, verdict)
         page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
-        assert f"<h1>{verdict.capitalize()}</h1>" in page
+        assert f"<h1>{verdict.capitalize()}:" in page
     assert gia("verify before.csv missing.csv --json --out out") == (2, "")
     assert [file.name for file in (tmp_path / "out").iterdir()] == [".gia-output"]

@@ -77,7 +77,7 @@ def classification(auc=0.719):
         ratio_w1=0.6,
         control=case(0.502),
         control_is_halves=True,
-        separating=[SeparatingFeature("net__maximum", 0.64)],
+        separating=[SeparatingFeature("net__maximum", 0.64, "the highest balance")],
         notes=["The control has half the data."],
     )
 

@@ -75,6 +75,33 @@ def test_the_marker_never_hides_a_run(tmp_path, theirs, marked):
     assert (tmp_path / ".gia-output").exists() == marked
 
 
+def test_the_tables_hold_the_figures_in_full_and_no_formula(tmp_path):
+    result = examples.verification()
+    finding = replace(result.findings[0], message="=1+1", columns=["@a", "b"])
+    report.write(replace(result, findings=[finding]), tmp_path)
+
+    def read(name):
+        with open(tmp_path / "report-tables" / name, newline="") as file:
+            return list(csv.DictReader(file))
+
+    before, after = read("figures.csv")
+    assert (before["run"], float(after["rtp"])) == ("baseline", result.candidate.rtp)
+    assert float(after["rtp_interval_low"]) == result.candidate.rtp_interval[0]
+    assert [(row["message"], row["columns"]) for row in read("findings.csv")] == [
+        ("'=1+1", "'@a, b")
+    ]
+    report.write(examples.verification("unchanged"), tmp_path)
+    assert not (tmp_path / "report-tables" / "findings.csv").exists()
+
+
+def test_the_user_s_own_folder_of_tables_is_left_alone(tmp_path):
+    report.Folder(tmp_path).put("report-tables/figures.csv", "mine")
+    with pytest.raises(GiaError, match="report-tables was not written by gia"):
+        report.write(examples.summary(), tmp_path)
+    report.withdraw(tmp_path, "summary")
+    assert (tmp_path / "report-tables" / "figures.csv").read_text() == "mine"
+
+
 def test_an_fsspec_url_is_a_folder(tmp_path):
     out = f"memory://{tmp_path.name}"
     folder = report.Folder(out)
@@ -83,7 +110,7 @@ def test_an_fsspec_url_is_a_folder(tmp_path):
     report.write(examples.summary(), out)
     assert json.loads(folder.read("result.json"))["job"] == "summary"
     assert folder.size("result.json") == len(report.json_text(examples.summary()))
-    assert len(fsspec.filesystem("memory").ls(out)) == 3
+    assert len(fsspec.filesystem("memory").ls(out)) == 4
 
 
 def test_a_failed_write_leaves_no_result_and_no_draft(tmp_path, monkeypatch):
@@ -94,7 +121,8 @@ def test_a_failed_write_leaves_no_result_and_no_draft(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "replace", full)
     with pytest.raises(GiaError, match="No space left"):
         report.write(examples.verification(), tmp_path)
-    assert sorted(os.listdir(tmp_path)) == [".gia-output", "report.html"]
+    left = [path.name for path in tmp_path.rglob("*") if path.is_file()]
+    assert sorted(left) == [".gia-output", "report.html"]
 
 
 @pytest.mark.parametrize("location", ["", "nonsense://bucket", f"{__file__}/out"])

@@ -9,6 +9,7 @@ import pytest
 from gia_dist import report
 from gia_dist.results.base import Line, Plot
 from gia_dist.results.verdict import Finding
+from gia_dist.settings import VERIFY, Settings
 from tests.report import examples
 
 
@@ -31,16 +32,15 @@ class Parsed(HTMLParser):
 def test_a_verification_tells_its_story_in_order():
     text = Parsed(report.html(examples.verification())).text
     story = [
-        "Changed The verdict's reason.",
-        "-1.20",
-        "The first spins pay more. position, p-value 3.0e-12",
-        "A shift of 2.4 points would show.",
-        "One stake (stake).",
+        "Changed: hold the release The verdict's reason.",
+        "A shift of 2.4 points would show. The stake check did not run.",
+        "The first spins pay more. The position check found this, with a p-value of 3.0e-12.",
+        "Return by position",
+        "That is not shown. The candidate's RTP less the baseline's is -1.20 points",
         "RTP 95.00% 94.00% to 96.00% 93.80% 92.80% to 94.80%",
         "over 2x 1 in 20 50,000 1 in 20.4 49,000 60.00% 58.80% -1.20",
         "9 22 18 14",
-        "1. Return by position",
-        "position differs 3.0e-12",
+        "Yes: AUC 0.719 on 4,000 series",
         "half the data",
         "0.719 0.587 0.07 0.12",
         "Scores: baseline against candidate",
@@ -48,9 +48,10 @@ def test_a_verification_tells_its_story_in_order():
         "Log ratio by score",
         "Density of the log ratio",
         "ROC curve",
-        "net__maximum higher 0.640",
+        "The highest balance. higher 0.640",
         "Session 007 98% of baseline",
         "Mass-volume curve",
+        "position differs 3.0e-12",
         "before-3fa9",
         "seed 7",
         "reading 0.25 s",
@@ -63,7 +64,7 @@ def test_a_verification_tells_its_story_in_order():
 @pytest.mark.parametrize("example", examples.EVERY_KIND)
 def test_hostile_text_adds_no_markup(example):
     page = report.html(examples.with_text(example(), examples.HOSTILE))
-    harmless = report.html(examples.with_text(example(), "x" * len(examples.HOSTILE)))
+    harmless = report.html(examples.with_text(example(), re.sub("[<>&'\"]", "x", examples.HOSTILE)))
     assert Parsed(page).tags == Parsed(harmless).tags
     assert "<script>alert(1)</script><img src=x>&amp;\\x1b" in Parsed(page).text
     assert all(line.isprintable() for line in page.split("\n"))
@@ -76,7 +77,7 @@ def test_degenerate_figures_are_drawn_within_bounds(example, number):
     page = Parsed(report.html(result))
     for path in page.paths:
         assert re.fullmatch(r"[MmLlHhvaz\d. -]+", path)
-        assert all(abs(float(n)) <= 920 for n in re.findall(r"[\d.]+", path))
+        assert all(abs(float(n)) <= 1000 for n in re.findall(r"[\d.]+", path))
 
 
 @pytest.mark.parametrize("example", examples.EVERY_KIND)
@@ -90,19 +91,68 @@ def test_numpy_scalars_are_drawn_as_python_s_are(example):
 @pytest.mark.parametrize("example", examples.EVERY_KIND)
 def test_empty_lists_leave_a_page(example):
     result = examples.altered(example(), lambda _, v: [] if isinstance(v, list) else v)
-    assert "How this was made" in report.html(result)
+    assert "How was this made?" in report.html(result)
 
 
 def test_a_difference_from_a_declared_rtp_says_so():
     result = replace(examples.verification(), settings={"expect_rtp": 0.94})
-    assert "RTP less the declared 94.00%, points -1.20" in Parsed(report.html(result)).text
+    assert "RTP less the declared 94.00% is -1.20 points" in Parsed(report.html(result)).text
 
 
 def test_identical_runs_are_not_shown_against_the_margin():
     result = examples.verification("unchanged")
     assert "Margin" in report.html(result)
-    replay = replace(result.replay, identical=True)
-    assert "Margin" not in report.html(replace(result, replay=replay))
+    assert "Margin" not in report.html(replace(result, settings={"expect_identical": True}))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "needed", "advice"),
+    [
+        (10**6, 10**6, 5 * 10**6, "run about 4,000,000 more spins a side"),
+        (10**7, 10**6, 5 * 10**6, "run about 4,000,000 more spins of the candidate"),
+        (None, 10**6, 5 * 10**6, "run about 4,000,000 more spins of the candidate"),
+        (2 * 10**6, 10**6, 5 * 10**6, "bring both runs to about 5,000,000 spins"),
+        (10**6, 10**6, None, "hold the release"),
+    ],
+)
+def test_the_heading_says_what_to_do(before, after, needed, advice):
+    result = examples.verification("inconclusive")
+    result = replace(
+        result,
+        baseline=replace(result.baseline, spins=before),
+        candidate=replace(result.candidate, spins=after),
+        sensitivity=replace(result.sensitivity, spins_needed=needed),
+    )
+    assert f"<h1>Inconclusive: {advice}</h1>" in report.html(result)
+
+
+def test_noise_in_the_classifier_names_no_feature():
+    result = examples.verification("unchanged")
+    result = replace(result, classifier=replace(result.classifier, p_value=0.3))
+    text = Parsed(report.html(result)).text
+    assert "No: AUC 0.719 on 4,000 series, which chance can give (p-value 0.3)" in text
+    assert "highest balance" not in text
+
+
+def test_only_the_settings_that_were_used_are_shown():
+    settings = Settings.parse({"estimator": "svm"}).to_dict(VERIFY)
+    result = replace(examples.verification(), settings=settings)
+    text = Parsed(report.html(result)).text
+    assert "svm-c 1.0" in text
+    assert not re.search("lstm|trees|bootstrap|None", text)
+    assert "svm" not in Parsed(report.html(replace(result, classifier=None))).text
+
+
+def test_a_sweep_opens_with_its_answer_and_draws_chance():
+    text = Parsed(report.html(examples.sweep())).text
+    assert "apart with 1 of 1 value of trees" in text
+    assert "Area under the ROC curve Chance" in text
+
+
+def test_a_game_of_a_catalogue_has_its_name_and_a_link_back():
+    page = report.html(examples.verification(), "<b>Sevens", "../../report.html")
+    assert '<a href="../../report.html">All games</a>' in page
+    assert "<title>gia verify: changed: &lt;b&gt;Sevens</title>" in page
 
 
 def test_what_does_not_apply_is_left_out():
@@ -117,7 +167,7 @@ def test_what_does_not_apply_is_left_out():
     result = examples.altered(examples.verification(), change)
     text = Parsed(report.html(result)).text
     assert "Net a spin" in text
-    assert not re.search("None|Hit rate|Spin by spin|abnormal|Fingerprint|Control", text)
+    assert not re.search("None|Hit rate|the spins the same|abnormal|Fingerprint|Control", text)
 
 
 def test_the_page_stays_under_2_mb_at_any_size():

@@ -57,7 +57,7 @@ def test_what_is_no_game_is_named_in_a_note(tmp_path):
     assert [game.name for game in manifest.games] == ["a"]
     assert [note.partition(": ")[2] for note in manifest.notes] == [
         "README.md, _SUCCESS.",
-        "gia-out, report.html, result.json, results.",
+        "gia-out, report-tables, report.html, result.json, results.",
     ]
 
 

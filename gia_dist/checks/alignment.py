@@ -11,8 +11,8 @@ from gia_dist.checks.scoring import Scoring
 from gia_dist.hashing import mix
 from gia_dist.jit import kernel, read_only
 from gia_dist.profiles import grid
+from gia_dist.profiles.coding import factorize
 from gia_dist.profiles.digests import digest_each
-from gia_dist.profiles.outcomes import factorize
 from gia_dist.runs.block import Block
 
 LOOKED_AT = 300_000

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from gia_dist.arrays import Floats
 from gia_dist.profiles import grid
+from gia_dist.profiles.coding import CodedBlock, factorize
 from gia_dist.profiles.crosstab import Factor, add_crosstabs, cross, union
-from gia_dist.profiles.outcomes import Outcomes, factorize
 from gia_dist.profiles.sums import Sums, common_levels, count_sums
 from gia_dist.runs.block import Block
 
@@ -40,7 +40,7 @@ class Levels:
             by = Factor(_places(block, self.values).astype(np.uint16), np.arange(len(self.values)))
         return cross(stake, by)
 
-    def recount(self, samples: Sequence[Outcomes]) -> "Levels":
+    def recount(self, samples: Sequence[CodedBlock]) -> "Levels":
         """The same levels, with the sums of these samples."""
         if self.on_samples:
             samples = [_with_values(sample, self.values) for sample in samples]
@@ -48,7 +48,7 @@ class Levels:
         return replace(self, sums=tuple(_align(count_sums(own, ()), keys) for own in samples))
 
 
-def choose_levels(sums: Sequence[Sums], samples: Sequence[Outcomes]) -> Levels:
+def choose_levels(sums: Sequence[Sums], samples: Sequence[CodedBlock]) -> Levels:
     on_samples = common_levels(sums)["by"] > 0
     if on_samples:
         values = _commonest([sample.block for sample in samples])
@@ -111,6 +111,6 @@ def _places(block: Block, values: np.ndarray) -> np.ndarray:
     return places.fill_null(other).take(block.by.indices).to_numpy()
 
 
-def _with_values(sample: Outcomes, values: np.ndarray) -> Outcomes:
+def _with_values(sample: CodedBlock, values: np.ndarray) -> CodedBlock:
     by = pa.DictionaryArray.from_arrays(_places(sample.block, values), values.tolist())
-    return Outcomes(replace(sample.block, by=by), sample.single_spins)
+    return CodedBlock(replace(sample.block, by=by), sample.single_spins)

@@ -12,8 +12,8 @@ from gia_dist.arrays import Integers, picked, ranges
 from gia_dist.checks.alignment import Alignment, align
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.scoring import Scoring
+from gia_dist.profiles.coding import SUM_GROUPS, CodedBlock, Context
 from gia_dist.profiles.digests import BUCKETS, Digests
-from gia_dist.profiles.outcomes import SUM_GROUPS, Context, Outcomes
 from gia_dist.profiles.profile import Profile
 from gia_dist.profiles.samples import in_order
 from gia_dist.profiles.sums import count_sums
@@ -178,5 +178,5 @@ def _pair_of(
     net, stake, values = picked(alignment.right, other.net, other.stake, other.by)
     blocks = [before, replace(before, net=net, stake=stake, by=values)]
     single_spins = baseline.spins.sums.single_spins
-    sums = [count_sums(Outcomes(block, single_spins), contexts) for block in blocks]
+    sums = [count_sums(CodedBlock(block, single_spins), contexts) for block in blocks]
     return Pair.of(baseline.run, sums, blocks, by)

@@ -25,8 +25,8 @@ from gia_dist.checks.screening import pick_lag, won_steps
 from gia_dist.checks.sessions import BALANCE, HIT_RATE, SoFar
 from gia_dist.jit import read_only
 from gia_dist.profiles import grid
+from gia_dist.profiles.coding import CodedBlock, Context
 from gia_dist.profiles.kernels import Codes
-from gia_dist.profiles.outcomes import Context, Outcomes
 from gia_dist.wording import amount
 
 WIN_STREAKS = 8
@@ -41,28 +41,28 @@ _GAP_BANDS = np.searchsorted(GAPS, _LENGTHS.clip(0) + 1, "right") * (_LENGTHS !=
 BIG_WINS = (3, 10, 50)
 
 
-def _look_back(outcomes: Outcomes, codes: Codes, keys: np.ndarray, lag: int) -> Codes:
-    categories = outcomes.new_codes()
-    kernels.look_back(outcomes.offsets, codes, keys.astype(np.uint16), lag, categories)
+def _look_back(coded: CodedBlock, codes: Codes, keys: np.ndarray, lag: int) -> Codes:
+    categories = coded.new_codes()
+    kernels.look_back(coded.offsets, codes, keys.astype(np.uint16), lag, categories)
     return categories
 
 
-def _previous_class(outcomes: Outcomes) -> Codes:
-    classes = outcomes.classes
-    return _look_back(outcomes, classes.expand(len(outcomes.block.net)), classes.keys, 1)
+def _previous_class(coded: CodedBlock) -> Codes:
+    classes = coded.classes
+    return _look_back(coded, classes.expand(len(coded.block.net)), classes.keys, 1)
 
 
 def _find_streaks(
-    outcomes: Outcomes, known: np.ndarray, flags: np.ndarray, bands: np.ndarray
+    coded: CodedBlock, known: np.ndarray, flags: np.ndarray, bands: np.ndarray
 ) -> Codes:
-    categories = outcomes.new_codes()
-    kernels.find_streaks(outcomes.offsets, known, flags, bands.astype(np.uint16), categories)
+    categories = coded.new_codes()
+    kernels.find_streaks(coded.offsets, known, flags, bands.astype(np.uint16), categories)
     return categories
 
 
-def _streak_of(by_hit: bool, outcomes: Outcomes) -> Codes:
-    flags = outcomes.hits if by_hit else outcomes.above(0.0)
-    return _find_streaks(outcomes, outcomes.block.starts == 0, flags, _STREAK_BANDS)
+def _streak_of(by_hit: bool, coded: CodedBlock) -> Codes:
+    flags = coded.hits if by_hit else coded.above(0.0)
+    return _find_streaks(coded, coded.block.starts == 0, flags, _STREAK_BANDS)
 
 
 def _at_least(win: float) -> float:
@@ -70,10 +70,10 @@ def _at_least(win: float) -> float:
     return win * (1 - 1e-4) - 1
 
 
-def _gap_since(win: float, outcomes: Outcomes) -> Codes:
+def _gap_since(win: float, coded: CodedBlock) -> Codes:
     # The steps before a unit's first such win are no gap after one.
-    known = np.zeros(len(outcomes.block), bool)
-    return _find_streaks(outcomes, known, outcomes.above(_at_least(win)), _GAP_BANDS)
+    known = np.zeros(len(coded.block), bool)
+    return _find_streaks(coded, known, coded.above(_at_least(win)), _GAP_BANDS)
 
 
 def _hit_bands(steps: int) -> Codes:
@@ -82,9 +82,9 @@ def _hit_bands(steps: int) -> Codes:
     return (1 + np.rint(2 * math.sqrt(2 * steps) * angles)).astype(np.uint16)
 
 
-def _recent_hits(steps: int, outcomes: Outcomes) -> Codes:
-    categories = outcomes.new_codes()
-    kernels.count_recent(outcomes.offsets, outcomes.hits, steps, _hit_bands(steps), categories)
+def _recent_hits(steps: int, coded: CodedBlock) -> Codes:
+    categories = coded.new_codes()
+    kernels.count_recent(coded.offsets, coded.hits, steps, _hit_bands(steps), categories)
     return categories
 
 
@@ -92,9 +92,9 @@ def _grain(single_spins: bool) -> float:
     return 1.0 if single_spins else 2.0**-20
 
 
-def _recent_net(steps: int, outcomes: Outcomes) -> Codes:
-    categories, net = outcomes.new_codes(), read_only(outcomes.block.net)
-    kernels.sum_recent(outcomes.offsets, net, steps, _grain(outcomes.single_spins), categories)
+def _recent_net(steps: int, coded: CodedBlock) -> Codes:
+    categories, net = coded.new_codes(), read_only(coded.block.net)
+    kernels.sum_recent(coded.offsets, net, steps, _grain(coded.single_spins), categories)
     return categories
 
 
@@ -139,7 +139,7 @@ def _lagged(pair: Pair, weight: float) -> Family | None:
         pair.memo["lag"] = pick_lag([won_steps(sample, scoring) for sample in pair.samples])
     lag, (win, loss) = pair.memo["lag"], _win_and_loss(scoring, scoring.by_hit)
 
-    def categorize(sample: Outcomes) -> Codes:
+    def categorize(sample: CodedBlock) -> Codes:
         return _look_back(
             sample, won_steps(sample, scoring).astype(np.uint16), np.array([1, 2]), lag.steps
         )

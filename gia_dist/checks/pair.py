@@ -11,9 +11,9 @@ from gia_dist.checks.levels import Levels, choose_levels
 from gia_dist.checks.scoring import Scoring, choose_scoring
 from gia_dist.hashing import mix
 from gia_dist.lazy import cached
+from gia_dist.profiles.coding import SUM_GROUPS, CodedBlock, Context
 from gia_dist.profiles.crosstab import Crosstab, Factor, union
 from gia_dist.profiles.kernels import STEPS
-from gia_dist.profiles.outcomes import SUM_GROUPS, Context, Outcomes
 from gia_dist.profiles.sums import Sums
 from gia_dist.runs.block import Block
 from gia_dist.runs.run import Run
@@ -33,7 +33,7 @@ class ScoreSums:
 @dataclass(frozen=True)
 class Pair:
     sums: Sequence[Sums]
-    samples: Sequence[Outcomes]
+    samples: Sequence[CodedBlock]
     scoring: Scoring
     levels: Levels
     by: str | None
@@ -47,13 +47,13 @@ class Pair:
 
     @classmethod
     def of(cls, run: Run, sums: Sequence[Sums], blocks: Sequence[Block], by: str | None) -> "Pair":
-        samples = [Outcomes(block, sums[0].single_spins) for block in blocks]
+        samples = [CodedBlock(block, sums[0].single_spins) for block in blocks]
         return cls(sums, samples, choose_scoring(run, sums), choose_levels(sums, samples), by)
 
     def regrouped_by_session(self) -> "Pair":
         """The samples, with sessions as the clusters."""
         samples = [
-            Outcomes(replace(own.block, clusters=mix(own.block.codes)), own.single_spins)
+            CodedBlock(replace(own.block, clusters=mix(own.block.codes)), own.single_spins)
             for own in self.samples
         ]
         picks = {name: self.memo[name] for name in ("lag", "period") if name in self.memo}
@@ -126,13 +126,13 @@ class Pair:
             ]
         return ScoreSums(keys, values)
 
-    def _level_codes(self, sample: Outcomes, axis: str) -> np.ndarray:
+    def _level_codes(self, sample: CodedBlock, axis: str) -> np.ndarray:
         if axis == "position":
             return 1 + self._positions_of(sample).expand(len(sample.block.net))
         bets = self.levels.bets_of(sample.block).expand(len(sample.block.net))
         return 1 + np.divmod(bets, np.uint16(len(self.levels.values)))[axis == "by"]
 
-    def _positions_of(self, sample: Outcomes) -> Factor:
+    def _positions_of(self, sample: CodedBlock) -> Factor:
         own, keys = sample.positions, self.levels.positions
         places = np.searchsorted(keys, own.keys).astype(np.uint16)
         return Factor(places[own.expand(len(sample.block.net))], np.arange(len(keys)))
@@ -148,7 +148,7 @@ class Pair:
         values = table.values.reshape(-1, len(scores)) @ scores
         return Crosstab(axes | {"sum": np.arange(4)}, values.reshape(*table.values.shape[:-1], 4))
 
-    def _centre(self, sample: Outcomes, context: Context, scored: Crosstab) -> Crosstab:
+    def _centre(self, sample: CodedBlock, context: Context, scored: Crosstab) -> Crosstab:
         effects = self._effects @ self.scoring.scores.T
         bets, positions = self._stratum_of
         values = scored.values.copy()

@@ -8,9 +8,9 @@ from gia_dist.checks.evidence import Family
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.protocol import Check
 from gia_dist.checks.screening import pick_period, won_steps
+from gia_dist.profiles.coding import CodedBlock, Context
 from gia_dist.profiles.grid import POSITION_EDGES
 from gia_dist.profiles.kernels import Codes
-from gia_dist.profiles.outcomes import Context, Outcomes
 
 PHASES = 4
 
@@ -46,7 +46,7 @@ def _periodic(pair: Pair) -> Family | None:
         pair.memo["period"] = pick_period([sample.block for sample in pair.samples], won)
     period, step = pair.memo["period"], pair.scoring.step_spins
 
-    def categorize(sample: Outcomes) -> Codes:
+    def categorize(sample: CodedBlock) -> Codes:
         block = sample.block
         cycle = np.arange(block.lengths.max() + period.steps) % period.steps + 1
         return cycle.astype(np.uint16).take(ranges(block.starts % period.steps, block.lengths))

@@ -8,7 +8,7 @@ from gia_dist.checks.evidence import Evidence, Family
 from gia_dist.checks.matching import MatchedPairs
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.repeats import Repeats
-from gia_dist.profiles.outcomes import Context
+from gia_dist.profiles.coding import Context
 from gia_dist.profiles.profile import Profile
 from gia_dist.results.outliers import Extremes
 

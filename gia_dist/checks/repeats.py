@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from gia_dist.profiles.coding import CodedBlock
 from gia_dist.profiles.digests import SequenceHashes
-from gia_dist.profiles.outcomes import Outcomes
 from gia_dist.profiles.profile import Profile
 from gia_dist.wording import listed
 
@@ -36,7 +36,7 @@ def find_repeats(profiles: Sequence[Profile]) -> list[Repeats]:
             return profile.spins.sequences
         # Such a run's stretches begin too short to hold a sequence.
         sessions = profile.spins.sample.block.by_session()
-        return SequenceHashes.of(Outcomes(sessions, profile.spins.sums.single_spins))
+        return SequenceHashes.of(CodedBlock(sessions, profile.spins.sums.single_spins))
 
     if all(profile.run.shares_draws for profile in profiles):
         return [Repeats(0, 0, 0, 0, [])] * len(profiles)  # Equal bets on one draw match.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gia_dist.arrays import Floats, Integers
 from gia_dist.checks.scoring import Scoring
 from gia_dist.jit import kernel, read_only
-from gia_dist.profiles.outcomes import Outcomes
+from gia_dist.profiles.coding import CodedBlock
 from gia_dist.runs.block import Block
 
 LONGEST = 128
@@ -31,7 +31,7 @@ def _pick(steps: int) -> Pick:
     return Pick(int(steps), float(1 / steps / (1 / CANDIDATES).sum()))
 
 
-def won_steps(sample: Outcomes, scoring: Scoring) -> NDArray[np.bool_]:
+def won_steps(sample: CodedBlock, scoring: Scoring) -> NDArray[np.bool_]:
     return sample.hits if scoring.by_hit else sample.above(scoring.won_above)
 
 

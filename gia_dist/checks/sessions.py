@@ -16,8 +16,8 @@ from gia_dist.checks.pair import COUNT, RUN_NAMES, Pair, ScoreSums
 from gia_dist.checks.protocol import USUAL_CONFOUNDERS, Check, Comparison, Confounder
 from gia_dist.checks.scoring import LEVEL, Scoring
 from gia_dist.jit import read_only
+from gia_dist.profiles.coding import CodedBlock, Context
 from gia_dist.profiles.kernels import Codes
-from gia_dist.profiles.outcomes import Context, Outcomes
 from gia_dist.wording import counted
 
 LARGEST_Z = 5
@@ -51,9 +51,9 @@ class SoFar:
         return contrast_family(pair, sums, axis, labels, contrasts, weight=weight)
 
 
-def _hit_rate_so_far(outcomes: Outcomes) -> Codes:
-    categories = outcomes.new_codes()
-    kernels.follow_hit_rate(outcomes.offsets, outcomes.hits, categories)
+def _hit_rate_so_far(coded: CodedBlock) -> Codes:
+    categories = coded.new_codes()
+    kernels.follow_hit_rate(coded.offsets, coded.hits, categories)
     return categories
 
 
@@ -69,11 +69,9 @@ def _cap_and_grain(single_spins: bool) -> tuple[float, float]:
     return (49.0, 0.25) if single_spins else (math.inf, 2.0**-20)
 
 
-def _balance_so_far(outcomes: Outcomes) -> Codes:
-    categories, net = outcomes.new_codes(), read_only(outcomes.block.net)
-    kernels.follow_balance(
-        outcomes.offsets, net, *_cap_and_grain(outcomes.single_spins), categories
-    )
+def _balance_so_far(coded: CodedBlock) -> Codes:
+    categories, net = coded.new_codes(), read_only(coded.block.net)
+    kernels.follow_balance(coded.offsets, net, *_cap_and_grain(coded.single_spins), categories)
     return categories
 
 

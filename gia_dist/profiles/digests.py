@@ -11,8 +11,8 @@ from gia_dist.arrays import Floats, Integers, concatenated
 from gia_dist.hashing import GOLDEN, mix
 from gia_dist.jit import read_only
 from gia_dist.profiles import kernels
+from gia_dist.profiles.coding import CodedBlock
 from gia_dist.profiles.kernels import Hashes
-from gia_dist.profiles.outcomes import Outcomes
 from gia_dist.runs.block import Block
 
 BUCKETS = 2**16
@@ -35,13 +35,13 @@ class Digests:
     nameless: int  # The same for its results alone, without its key: ids may be random.
 
     @classmethod
-    def of(cls, outcomes: Outcomes) -> "Digests":
-        block = outcomes.block
+    def of(cls, coded: CodedBlock) -> "Digests":
+        block = coded.block
         buckets, results = bucket_of(block), np.zeros(BUCKETS, np.uint64)
-        own = digest_each(block, *outcomes.amounts)
+        own = digest_each(block, *coded.amounts)
         np.add.at(results, buckets, mix(own ^ block.keys))
         steps = np.bincount(buckets, block.lengths, BUCKETS).astype(np.int64)
-        codes, levels = outcomes.stakes
+        codes, levels = coded.stakes
         tokens = _tokens(levels)
         sums = (
             tokens * block.lengths.astype(np.uint64)
@@ -95,12 +95,12 @@ class SequenceHashes:
     cutoff: int
 
     @classmethod
-    def of(cls, outcomes: Outcomes) -> "SequenceHashes":
-        block, prizes = outcomes.block, outcomes.prizes
+    def of(cls, coded: CodedBlock) -> "SequenceHashes":
+        block, prizes = coded.block, coded.prizes
         room = len(block.net) // 8 + 64
         hashes, units = np.empty(room, np.uint64), np.empty(room, np.int64)
         found = kernels.hash_sequences(
-            outcomes.offsets,
+            coded.offsets,
             prizes.expand(len(block.net)),
             _tokens(prizes.keys),
             SEQUENCE_RUNS,

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gia_dist.profiles.coding import CodedBlock, Context
 from gia_dist.profiles.digests import Digests, SequenceHashes, bucket_of
-from gia_dist.profiles.outcomes import Context, Outcomes
 from gia_dist.profiles.samples import EVERY_HASH, Sample, extremes_of, in_order, opening_of
 from gia_dist.profiles.sums import Sums, add_sums, count_sums
 from gia_dist.runs.block import Block
@@ -77,11 +77,11 @@ class Profiler:
         return combine(parts)
 
     def chunk(self, block: Block) -> Statistics:
-        outcomes = Outcomes(block, self.single_spins)
+        coded = CodedBlock(block, self.single_spins)
         return Statistics(
-            sums=count_sums(outcomes, self.contexts),
-            digests=Digests.of(outcomes),
-            sequences=SequenceHashes.of(outcomes),
+            sums=count_sums(coded, self.contexts),
+            digests=Digests.of(coded),
+            sequences=SequenceHashes.of(coded),
             sample=Sample.of(block, self.cutoff, self.sample_steps),
             opening=opening_of(block),
             extremes=extremes_of(block, self.single_spins),

@@ -11,8 +11,8 @@ from gia_dist.arrays import Floats
 from gia_dist.jit import read_only
 from gia_dist.lazy import cached
 from gia_dist.profiles import grid, kernels
+from gia_dist.profiles.coding import SUM_GROUPS, CodedBlock, Context
 from gia_dist.profiles.crosstab import Crosstab, Factor, add_crosstabs, count, cross, union
-from gia_dist.profiles.outcomes import SUM_GROUPS, Context, Outcomes
 from gia_dist.runs.block import Block
 
 # An axis with more keys than this goes to its next coarser level, if it has one.
@@ -69,30 +69,30 @@ class Sums:
         )
 
 
-def count_sums(outcomes: Outcomes, contexts: Sequence[Context]) -> Sums:
-    block, offsets, groups = outcomes.block, outcomes.offsets, outcomes.groups
-    prizes, classes, position = outcomes.prizes, outcomes.classes, outcomes.positions
-    (stake, stake_level), (by, by_level) = _stake_factor(outcomes), _by_factor(block)
-    amounts = _count_amounts(outcomes)
+def count_sums(coded: CodedBlock, contexts: Sequence[Context]) -> Sums:
+    block, offsets, groups = coded.block, coded.offsets, coded.groups
+    prizes, classes, position = coded.prizes, coded.classes, coded.positions
+    (stake, stake_level), (by, by_level) = _stake_factor(coded), _by_factor(block)
+    amounts = _count_amounts(coded)
     tables = {
         "prizes": count(offsets, groups, prize=prizes),
         "amounts": amounts,
-        "bet amounts": _sum_amounts(outcomes, stake=stake, by=by),
-        "position amounts": _sum_amounts(outcomes, position=position),
+        "bet amounts": _sum_amounts(coded, stake=stake, by=by),
+        "position amounts": _sum_amounts(coded, position=position),
         "position": count(offsets, groups, position=position, outcome=classes),
         "position prizes": count(offsets, None, position=position, prize=prizes),
     }
     bets = {"stake": stake, "by": by}
     for name, factor in bets.items():
-        tables[name] = _split(outcomes, tables["position"], {name: factor}, outcome=classes)
-    tables["bet prizes"] = _split(outcomes, tables["position prizes"], bets, prize=prizes)
-    tables["bet positions"] = _split(outcomes, tables["position prizes"], bets, position=position)
+        tables[name] = _split(coded, tables["position"], {name: factor}, outcome=classes)
+    tables["bet prizes"] = _split(coded, tables["position prizes"], bets, prize=prizes)
+    tables["bet positions"] = _split(coded, tables["position prizes"], bets, position=position)
     for context in contexts:
-        if outcomes.single_spins or not context.needs_single_spins:
-            tables[context.name] = outcomes.count(context)
+        if coded.single_spins or not context.needs_single_spins:
+            tables[context.name] = coded.count(context)
     seen = amounts.axes["amount"]
     levels = {"amount": 0, "stake": stake_level, "by": by_level}
-    sums = Sums(tables, levels, outcomes.single_spins, float(seen[0]), float(seen[-1]))
+    sums = Sums(tables, levels, coded.single_spins, float(seen[0]), float(seen[-1]))
     return sums.coarsen(common_levels([sums]))
 
 
@@ -124,9 +124,9 @@ def common_levels(parts: Sequence[Sums]) -> dict[str, int]:
     }
 
 
-def _stake_factor(outcomes: Outcomes) -> tuple[Factor, int]:
+def _stake_factor(coded: CodedBlock) -> tuple[Factor, int]:
     """Also the level of its bands."""
-    codes, stakes = outcomes.stakes
+    codes, stakes = coded.stakes
     if codes is None:
         return Factor(None, stakes), 0
     level = _finest_level("stake", stakes, 0, True)
@@ -168,11 +168,11 @@ def _coarse_keys(axis: str, keys: np.ndarray, level: int, single_spins: bool) ->
     return grid.band_stakes(keys, level) if axis == "stake" else grid.prize_of(keys, single_spins)
 
 
-def _split(outcomes: Outcomes, known: Crosstab, by: dict[str, Factor], **last: Factor) -> Crosstab:
+def _split(coded: CodedBlock, known: Crosstab, by: dict[str, Factor], **last: Factor) -> Crosstab:
     """A margin of a known table, split by more factors. Constant ones need no new count."""
-    groups = outcomes.groups if "group" in known.axes else None
+    groups = coded.groups if "group" in known.axes else None
     if any(factor.codes is not None for factor in by.values()):
-        return count(outcomes.offsets, groups, **by, **last)
+        return count(coded.offsets, groups, **by, **last)
     axes = {name: factor.keys for name, factor in (by | last).items()}
     axes = {"group": groups.keys} | axes if groups else axes
     totals = known.total("group", *last).astype(np.uint32)
@@ -183,25 +183,25 @@ def _stakes(block: Block) -> Floats:
     return read_only(np.empty(0) if block.stake is None else block.stake)
 
 
-def _count_amounts(outcomes: Outcomes) -> Crosstab:
-    codes, amounts = outcomes.amounts
+def _count_amounts(coded: CodedBlock) -> Crosstab:
+    codes, amounts = coded.amounts
     steps, staked = np.zeros(len(amounts), np.int64), np.zeros(len(amounts))
-    if outcomes.stakes[0] is None:
+    if coded.stakes[0] is None:
         kernels.sum_by_code(codes, read_only(np.empty(0)), steps, staked)
-        staked = steps * outcomes.stakes[1]
+        staked = steps * coded.stakes[1]
     else:
-        kernels.sum_by_code(codes, _stakes(outcomes.block), steps, staked)
+        kernels.sum_by_code(codes, _stakes(coded.block), steps, staked)
     sums = np.column_stack([steps, staked])
     return Crosstab({"amount": amounts, "sum": np.arange(2)}, sums).rekey("amount", amounts)
 
 
-def _sum_amounts(outcomes: Outcomes, **factors: Factor) -> Crosstab:
-    block, groups = outcomes.block, outcomes.groups
+def _sum_amounts(coded: CodedBlock, **factors: Factor) -> Crosstab:
+    block, groups = coded.block, coded.groups
     first, *rest = factors.values()
     cells = cross(first, *rest) if rest else first
     values = np.zeros((len(groups.keys), len(cells.keys), kernels.AMOUNTS))
     kernels.sum_amounts(
-        outcomes.offsets,
+        coded.offsets,
         groups.expand(len(block)),
         cells.expand(len(block.net)),
         read_only(block.net),

@@ -8,8 +8,8 @@ from scipy.special import chdtrc
 from gia_dist.arrays import Floats
 from gia_dist.checks.contrasts import Contrast, contrast_family
 from gia_dist.checks.pair import COUNT, Pair
+from gia_dist.profiles.coding import CodedBlock, Context
 from gia_dist.profiles.kernels import Codes
-from gia_dist.profiles.outcomes import Context, Outcomes
 from gia_dist.stats import significance
 
 COVARIATES = ("position", "stake", "by")
@@ -18,8 +18,8 @@ HINT, CLEAR = 0.05, 0.001
 LAST_STEPS = 3
 
 
-def _steps_left(outcomes: Outcomes) -> Codes:
-    block, categories = outcomes.block, outcomes.new_codes()
+def _steps_left(coded: CodedBlock) -> Codes:
+    block, categories = coded.block, coded.new_codes()
     categories.fill(LAST_STEPS + 1)
     for left in range(1, LAST_STEPS + 1):
         categories[block.offsets[1:][block.lengths >= left] - left] = left

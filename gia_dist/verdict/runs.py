@@ -15,8 +15,8 @@ from gia_dist.checks.repeats import find_repeats
 from gia_dist.checks.replay import NEARLY_ALL, describe_replay
 from gia_dist.checks.scoring import choose_scoring
 from gia_dist.checks.sessions import lone_streaks
+from gia_dist.profiles.coding import Context
 from gia_dist.profiles.kernels import STAKED, STEPS
-from gia_dist.profiles.outcomes import Context
 from gia_dist.profiles.profile import Profile, Profiler
 from gia_dist.profiles.samples import in_order, up_to
 from gia_dist.results.outliers import Extremes

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gia_dist.checks import CHECKS, memory, sessions
-from gia_dist.profiles.outcomes import Outcomes
+from gia_dist.profiles.coding import CodedBlock
 from gia_dist.verdict.runs import contexts_of
 from tests.blocks import block_of
 
@@ -28,7 +28,7 @@ def by_loop(block, describe):
 
 def assert_same_partition(block, context, expected):
     """Equal descriptions have one category, others another, and None has 0."""
-    found = context.categorize(Outcomes(block, True)).tolist()
+    found = context.categorize(CodedBlock(block, True)).tolist()
     pairs = set(zip(found, expected, strict=True))
     assert len(pairs) == len(set(found)) == len(set(expected)) > 3
     assert (0, None) in pairs
@@ -56,7 +56,10 @@ def test_streaks(block):
 
 def test_a_stretch_does_not_know_the_streak_that_it_begins_in():
     stretch = replace(block_of([-1, -1, -1, 1, -1, -1], [6]), starts=np.array([25]))
-    assert np.flatnonzero(memory.HIT_STREAK.categorize(Outcomes(stretch, True))).tolist() == [4, 5]
+    assert np.flatnonzero(memory.HIT_STREAK.categorize(CodedBlock(stretch, True))).tolist() == [
+        4,
+        5,
+    ]
 
 
 def test_the_gap_since_a_big_win(block):
@@ -84,7 +87,7 @@ def test_recent_hits_and_results(block):
 
 
 def test_the_hit_rate_so_far_is_recovered_from_its_category(block):
-    categories = sessions.HIT_RATE.context.categorize(Outcomes(block, True))
+    categories = sessions.HIT_RATE.context.categorize(CodedBlock(block, True))
     at = block.offsets[:-1][block.lengths > 64] + 64
     doublings, angle = np.divmod(categories[at] - 256, 256)
     rates = [np.mean(block.net[step - 64 : step] > -1) for step in at]
@@ -97,5 +100,5 @@ def test_no_context_looks_ahead(block, context):
     """Else players who stop would move it."""
     cut = block.take_steps(np.flatnonzero(block.positions < 150))
     other = replace(cut, net=np.where(cut.positions == 149, 59.0, cut.net))
-    whole = context.categorize(Outcomes(block, True))[block.positions < 150]
-    np.testing.assert_array_equal(context.categorize(Outcomes(other, True)), whole)
+    whole = context.categorize(CodedBlock(block, True))[block.positions < 150]
+    np.testing.assert_array_equal(context.categorize(CodedBlock(other, True)), whole)

@@ -28,12 +28,12 @@ class Context:
 
     name: str  # Profiles store the counts under it: a new definition needs a new name.
     # A new array with each step's category, from 1 up; 0 where the step has too little history.
-    categorize: Callable[["Outcomes"], Codes]
+    categorize: Callable[["CodedBlock"], Codes]
     needs_single_spins: bool = False
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class CodedBlock:
     block: Block
     single_spins: bool  # Each step is one spin, in stakes.
 

@@ -1,10 +1,11 @@
 """One command, from its arguments to its exit code."""
 
+import os
 import sys
 import traceback
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from typing import Any
 
 from gia_dist.cli import arguments
@@ -84,11 +85,24 @@ def _work(command: Command, options: Namespace, argv: Sequence[str]) -> Any:
     Settings.parse(settings, command.groups)  # A slip is refused before the slow imports.
     if out is not None:
         report.prepare(out, command.name, _list_inputs(argv))
-    with redirect_stdout(sys.stderr):
+    with _precompile(command, settings), redirect_stdout(sys.stderr):
         result = command.job(options, settings)
     if out is not None:
         report.write(result, out)
     return result
+
+
+def _precompile(command: Command, settings: dict[str, Any]) -> AbstractContextManager[None]:
+    """Worth it only where this process will run the classifier, and has a second core."""
+    if command.name not in ("demo", "sweep", "verify"):
+        return nullcontext()
+    from dask.system import CPU_COUNT
+
+    from gia_dist.jobs.precompile import precompile_kernels
+
+    parsed = Settings.parse(settings, command.groups)
+    is_remote = parsed.scheduler or os.environ.get("DASK_SCHEDULER_ADDRESS")
+    return nullcontext() if is_remote or (parsed.workers or CPU_COUNT) < 2 else precompile_kernels()
 
 
 def _show(command: Command, result: Any, options: Namespace) -> None:

@@ -17,6 +17,10 @@ class ClusterError(GiaError):
     """The Dask cluster is absent, unfit for the job, or lost a task for good."""
 
 
+class SimulatorError(GiaError):
+    """A simulator failed, stalled, or did not play the spins that it was asked for."""
+
+
 def missing_extra(feature: str, extra: str) -> GiaError:
     return GiaError(
         f"{feature} needs the '{extra}' extra. In the gia-dist checkout, run: "

@@ -6,7 +6,7 @@ that a kernel does not wait for Dask.
 
 import os
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -105,6 +105,35 @@ def start_resource_tracker() -> None:
     from multiprocessing import resource_tracker
 
     resource_tracker.ensure_running()
+
+
+# A Dask worker, from inside a task.
+
+
+def watch_cancellation() -> Callable[[], bool]:
+    """Whether the calling task is no longer wanted. Dask cannot stop one, and does not tell it."""
+    from distributed import get_worker
+
+    try:
+        worker = get_worker()
+    except ValueError:
+        return lambda: False
+    task = worker.state.tasks[worker.get_current_task()]
+    return lambda: task.state == "cancelled" or worker.status.name in ("closing", "closed")
+
+
+# joblib. Its Dask backend has a public name, but only a subclass can mend how it waits.
+
+
+def import_joblib_backend() -> type:
+    from joblib._dask import DaskDistributedBackend
+
+    return DaskDistributedBackend
+
+
+def list_joblib_calls(batch: Any) -> list[tuple[Callable[..., Any], tuple]]:
+    """Dask replaces a future by its value only among a task's own arguments."""
+    return [(function, args) for function, args, _ in batch.items]
 
 
 # A Dask scheduler, wherever it runs. The client has no public call for these questions, and

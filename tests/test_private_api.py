@@ -8,11 +8,13 @@ import threading
 import time
 import weakref
 
+import joblib
 import numba
 import pytest
 from distributed import Nanny, Scheduler, Worker, core, utils
 
 from gia_dist import private_api
+from gia_dist.engine.joblib_backend import MonitoredBackend
 from gia_dist.engine.monitor import ClusterMonitor
 from tests.processes import environment, wait_until
 
@@ -109,6 +111,31 @@ def test_the_resource_tracker_starts():
 
     private_api.start_resource_tracker()
     assert resource_tracker._resource_tracker._pid
+
+
+def test_a_task_sees_that_it_was_dropped(client, tmp_path):
+    def wait_for_cancellation():
+        is_cancelled = private_api.watch_cancellation()
+        (tmp_path / f"began-{is_cancelled()}").touch()
+        wait_until(is_cancelled)
+        (tmp_path / "ended").touch()
+
+    future = client.submit(wait_for_cancellation)
+    wait_until((tmp_path / "began-False").exists)
+    future.release()
+    wait_until((tmp_path / "ended").exists)
+    assert not private_api.watch_cancellation()()
+
+
+def test_fan_out_goes_through_the_backend_that_joblib_calls_dask(engine, monkeypatch):
+    with joblib.parallel_config(backend="dask", client=engine.client) as config:
+        assert issubclass(MonitoredBackend, type(config["backend"]))
+    batches, list_calls = [], private_api.list_joblib_calls
+    monkeypatch.setattr(
+        private_api, "list_joblib_calls", lambda batch: batches.append(batch) or list_calls(batch)
+    )
+    assert engine.fan_out(pow, [2, 3], engine.submit(int, 2)) == [4, 9]
+    assert len(batches) == 2
 
 
 def test_the_scheduler_answers_our_questions(client):

@@ -6,7 +6,7 @@ import contextvars
 import threading
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -90,6 +90,12 @@ class ClusterEngine(Engine):
             return []
         self._require_open()
         return self._monitor.run(self._gather(list(futures), current_stage.get()))
+
+    def fan_out(self, function: Callable[..., Any], items: Iterable[Any], *shared: Any) -> list:
+        # Jobs with no classifier need not import joblib.
+        from gia_dist.engine.joblib_backend import MonitoredBackend
+
+        return MonitoredBackend(self, self.client).map(function, items, shared)
 
     def together(self, *branches: Callable[[], Any]) -> list[Any]:
         outcomes = [start_in_background(branch) for branch in branches]

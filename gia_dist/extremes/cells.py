@@ -18,7 +18,7 @@ class Cells:
     counts: Integers
 
     @classmethod
-    def of(cls, places: NDArray) -> "Cells":
+    def from_places(cls, places: NDArray) -> "Cells":
         keys, first, counts = np.unique(_hash_cells(places), return_index=True, return_counts=True)
         return cls(keys, places[first], counts)
 

@@ -80,7 +80,7 @@ class Damex(PolarDetector):
     def _fit_directions(self, ranks: Floats) -> None:
         check_scalar(self.min_share, "min_share", Real, min_val=0)
         self.epsilon_ = self._choose_epsilon(ranks.shape[1])
-        faces = Cells.of(self._mark_large(ranks))
+        faces = Cells.from_places(self._mark_large(ranks))
         self.faces_ = faces.take(faces.counts * len(faces) >= self.min_share * len(ranks))
         self.groups_ = {
             tuple(np.flatnonzero(self.faces_.places[face]).tolist()): float(

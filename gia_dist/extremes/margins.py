@@ -20,7 +20,7 @@ class Margins:
     scale: Floats  # The width of each tail, in the column's units. Infinite for a constant.
 
     @classmethod
-    def of(cls, rows: Floats) -> "Margins":
+    def fit(cls, rows: Floats) -> "Margins":
         columns = np.array(rows.T, dtype=np.float64, order="C")
         columns.sort(axis=1)
         return cls(columns, np.array([measure_tail_width(column) for column in columns]))

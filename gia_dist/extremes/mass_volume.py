@@ -17,7 +17,7 @@ class MassVolumeCurve:
     volume: Floats  # Of the smallest set {score >= t} that holds each mass.
 
     @classmethod
-    def of(
+    def from_scores(
         cls, scores: Floats, uniform_scores: Floats, masses: Floats = MASSES
     ) -> "MassVolumeCurve":
         """From the scores of the data, and of points spread evenly over a box of volume 1."""

@@ -148,7 +148,7 @@ def mass_volume_curve(
     def measure_shares(part: Floats) -> Floats:
         score, unseen = _fit_scorer(scorer, part, random)
         points = random.uniform(part.min(axis=0), part.max(axis=0), (n_points, part.shape[1]))
-        return MassVolumeCurve.of(score(unseen), score(points), masses).volume
+        return MassVolumeCurve.from_scores(score(unseen), score(points), masses).volume
 
     if callable(scorer) or rows.shape[1] <= max_columns:
         return MassVolumeCurve(masses, measure_shares(rows) * np.prod(np.ptp(rows, axis=0)))

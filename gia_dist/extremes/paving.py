@@ -27,7 +27,7 @@ class Paving:
         Some new rows fall in cells that are empty now. Discounting each count (Ney, Essen and
         Kneser 1994) allows for that, and changes nothing where no row is alone in its cell.
         """
-        cells = Cells.of(_locate_cells(ranks, divisions))
+        cells = Cells.from_places(_locate_cells(ranks, divisions))
         heaviest = np.argsort(-cells.counts, kind="stable")
         ones, twos = (int(np.sum(cells.counts == count)) for count in (1, 2))
         held = np.cumsum(cells.counts[heaviest] - ones / max(ones + 2 * twos, 1))

@@ -33,7 +33,7 @@ class PolarDetector(LevelSet):
         self.k_ = math.sqrt(len(rows)) if self.k is None else self.k
         self.threshold_ = len(rows) / self.k_
         columns = orient_tails(rows, self.tails)
-        self.margins_ = Margins.of(columns)
+        self.margins_ = Margins.fit(columns)
         extreme = self.margins_.reach(columns, self.threshold_)
         self.n_extremes_ = int(extreme.sum())
         self._fit_directions(self.margins_.ranks(columns[extreme]))

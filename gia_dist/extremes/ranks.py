@@ -30,7 +30,7 @@ class RankStandardiser(TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Store each column's values. `y` is ignored."""
-        self.margins_ = Margins.of(
+        self.margins_ = Margins.fit(
             orient_tails(validate_data(self, X, dtype=np.float64), self.tails)
         )
         return self

@@ -18,7 +18,7 @@ class CubeHistogram(BaseEstimator):
 
     def fit(self, rows: Floats, y: Any = None) -> Self:
         self.width_ = 3.5 * len(rows) ** (-1 / (rows.shape[1] + 2))
-        self.cells_ = Cells.of(self._locate_cells(rows))
+        self.cells_ = Cells.from_places(self._locate_cells(rows))
         return self
 
     def score_samples(self, rows: Floats) -> Floats:

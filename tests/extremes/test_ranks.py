@@ -24,7 +24,7 @@ def test_a_binary_column_makes_only_its_rare_value_extreme():
 @pytest.mark.parametrize("rank", [1, 1.5, 10, 20.2, 101])
 def test_reach_agrees_with_the_ranks(rank):
     train, test = np.random.default_rng(0).poisson(30, (2, 100, 2)).astype(float)
-    margins = Margins.of(train)
+    margins = Margins.fit(train)
     np.testing.assert_array_equal(margins.reach(test, rank), margins.ranks(test).max(1) >= rank)
 
 

@@ -43,12 +43,12 @@ class SessionModel:
     def of(cls, sample: Block, training: Block, shows_spins: bool, seed: int) -> "SessionModel":
         chance = Chance.of(training.net, shows_spins)
         surprises = chance.surprises(chance.yardstick.measure(training))
-        margins = Margins.of(surprises)
+        margins = Margins.fit(surprises)
         # A surprise has a tail of width 1 by construction. A narrower one is an effect of ties.
         widths = np.where(np.isfinite(margins.scale), np.maximum(margins.scale, 1), 1)
         margins = replace(margins, scale=widths)
         large = _rarities(margins, surprises) >= LARGE
-        faces = Cells.of(large[large.any(axis=1)])
+        faces = Cells.from_places(large[large.any(axis=1)])
         return cls(chance, margins, faces, training.hashes(seed)[-1], float(sample.net.max()))
 
     def for_listing(self) -> "SessionModel":
@@ -69,7 +69,9 @@ class SessionModel:
         rarities = self.rarities(self.chance.yardstick.measure(sessions))
         shape = (_VOLUME_POINTS, rarities.shape[1])
         uniform = np.random.default_rng(seed).exponential(size=shape)
-        return MassVolumeCurve.of(-self.anomaly_score(rarities), -self.anomaly_score(uniform))
+        return MassVolumeCurve.from_scores(
+            -self.anomaly_score(rarities), -self.anomaly_score(uniform)
+        )
 
 
 def training_part(sample: Block, seed: int) -> Block:

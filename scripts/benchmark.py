@@ -30,7 +30,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from dask.system import CPU_COUNT
 from sklearn.metrics import roc_auc_score
-from threadpoolctl import threadpool_limits
+from threadpoolctl import OpenBLASController, threadpool_limits
 
 import gia_dist
 from gia_dist import density
@@ -264,6 +264,8 @@ def limit_cores(cores):
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     os.environ.update(OMP_NUM_THREADS=str(cores), OPENBLAS_NUM_THREADS=str(cores))
     threadpool_limits(cores)
+    # Or threadpoolctl would ignore the limit that a job then sets for its workers.
+    OpenBLASController.clear_controlling_thread()
 
 
 def main():

@@ -108,6 +108,8 @@ def _precompile(command: Command, settings: dict[str, Any]) -> AbstractContextMa
 def _show(command: Command, result: Any, options: Namespace) -> None:
     from gia_dist import report
 
+    if command.name == "simulate" and options.output == "-":
+        return  # Standard output holds the run.
     if options.json:
         _print(report.json_text(result))
     elif not command.reports:

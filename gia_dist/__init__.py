@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from gia_dist.jobs.summary import summary
     from gia_dist.jobs.sweep import sweep
     from gia_dist.jobs.verify import verify
+    from gia_dist.simulators.simulator import Simulator
 
 __all__ = [
     "GiaError",
+    "Simulator",
     "__version__",
     "catalogue",
     "extract_features",
@@ -37,7 +39,9 @@ _JOBS = ("catalogue", "load", "outliers", "profile", "simulate", "summary", "swe
 _HOMES = dict.fromkeys(_PACKAGES, "") | {job: f"jobs.{job}" for job in _JOBS}
 
 # Dask, numba and scikit-learn take seconds to import, and `gia --help` needs none of them.
-__getattr__ = on_demand(__name__, _HOMES | {"extract_features": "features"})
+__getattr__ = on_demand(
+    __name__, _HOMES | {"extract_features": "features", "Simulator": "simulators.simulator"}
+)
 
 
 def _draw_in_notebook(result: Result) -> str:

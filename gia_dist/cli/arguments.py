@@ -9,20 +9,20 @@ from gia_dist.cli.commands import COMMANDS, Command
 from gia_dist.errors import GiaError
 from gia_dist.parsers import switch
 from gia_dist.settings import declared
+from gia_dist.settings.reading import SIDED
+from gia_dist.settings.simulating import RUN_COMMANDS
 from gia_dist.version import __version__
 
-# The help's sections, in order, by group of settings.
+# The help's sections, everyday ones first, and the groups of settings in each.
 SECTIONS = {
-    "summary": "the verdict",
-    "verdict": "the verdict",
-    "comparison": "the verdict",
-    "reading": "reading the runs",
-    "sample": "reading the runs",
-    "outliers": "abnormal sessions",
-    "classifier": "the classifier",
-    "estimator": "the classifier's estimator",
-    "seed": "running",
-    "cluster": "running",
+    "the verdict": ("summary", "verdict", "comparison"),
+    "running a simulator": ("simulator", "simulators", "size", "looks", "shards"),
+    "reading the runs": ("reading",),
+    "reading one of the two runs in its own way": ("sides",),
+    "abnormal sessions": ("outliers",),
+    "running": ("seed", "cluster", "sample"),
+    "tuning the classifier (seldom needed)": ("classifier",),
+    "tuning the classifier's estimator (seldom needed)": ("estimator",),
 }
 
 EPILOG = """\
@@ -66,16 +66,27 @@ def parse(argv: Sequence[str]) -> tuple[Command, argparse.Namespace]:
         epilog=EPILOG,
     )
     parser.add_argument("--version", action="store_true", help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND")
+    commands = parser.add_subparsers(title="commands", dest="job", metavar="COMMAND")
     parsers = {command.name: _add_command(commands, command) for command in COMMANDS.values()}
     options, unknown = parser.parse_known_args(argv)
     if unknown:
-        parsers.get(options.command, parser).error(f"unrecognised arguments: {' '.join(unknown)}")
+        parsers.get(options.job, parser).error(f"unrecognised arguments: {' '.join(unknown)}")
     if options.version:
         raise Answered(f"gia-dist {__version__}\n")
-    if options.command is None:
+    if options.job is None:
         parser.error(f"a command is needed: {', '.join(COMMANDS)}")
-    return COMMANDS[options.command], options
+    _place_runs(parsers[options.job], options)
+    return COMMANDS[options.job], options
+
+
+def _place_runs(parser: _Parser, options: argparse.Namespace) -> None:
+    """A simulator's command takes the place of its run."""
+    given = vars(options)
+    if "candidate" in given and given.get("baseline_command") and options.candidate is None:
+        options.baseline, options.candidate = None, options.baseline
+    for run, command in RUN_COMMANDS.items():
+        if run in given and given[run] is None and not given.get(command):
+            parser.error(f"{run.upper()} is needed, or --{command.replace('_', '-')} in its place")
 
 
 def named_out(argv: Sequence[str]) -> str | None:
@@ -105,11 +116,19 @@ def _add_command(commands: Any, command: Command) -> _Parser:
     parser.set_defaults(out=command.default_out, exit_zero=False)
     command.add_arguments(parser)
     _add_output(parser.add_argument_group("output"), command)
-    titles = dict.fromkeys(title for group, title in SECTIONS.items() if group in command.groups)
-    sections = {title: parser.add_argument_group(title) for title in titles}
-    for setting in declared(command.groups):
-        _add_setting(sections[SECTIONS[setting.metadata["group"]]], setting)
+    has_two_runs = "simulator" not in command.groups
+    for title, groups in SECTIONS.items():
+        section = parser.add_argument_group(title)  # The help leaves out an empty one.
+        for group in groups:
+            for setting in declared(command.groups):
+                if _find_group(setting) == group:
+                    _add_setting(section, setting, is_shown=group != "sides" or has_two_runs)
     return parser
+
+
+def _find_group(setting: Field[Any]) -> str:
+    is_sided = setting.name.partition("_")[2] in SIDED
+    return "sides" if is_sided else setting.metadata["group"]
 
 
 def _add_output(section: Any, command: Command) -> None:
@@ -122,11 +141,13 @@ def _add_output(section: Any, command: Command) -> None:
     section.add_argument("--debug", action="store_true", help="show tracebacks and Dask's logs")
 
 
-def _add_setting(section: Any, setting: Field[Any]) -> None:
+def _add_setting(section: Any, setting: Field[Any], is_shown: bool) -> None:
     about = setting.metadata
     flag = "--" + setting.name.replace("_", "-")
     help = about["help"].replace("%", "%%")
-    if setting.name == "progress":
+    if not is_shown:
+        section.add_argument(flag, help=argparse.SUPPRESS)  # Its refusal names the right option.
+    elif setting.name == "progress":
         action = argparse.BooleanOptionalAction
         section.add_argument(flag, action=action, default=True, help=f"{help}; default: on")
     elif about["parse"] is switch:

@@ -3,7 +3,7 @@
 Jobs are imported when they are called, so that `--help` loads neither Dask nor numba.
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -34,9 +34,26 @@ class Command:
     default_out: str | None = None
 
 
-def _two_runs(parser: ArgumentParser) -> None:
-    parser.add_argument("baseline", metavar="BASELINE", help=f"the run before the update: {RUN}")
-    parser.add_argument("candidate", metavar="CANDIDATE", help="the run after the update")
+def _one_run(parser: ArgumentParser) -> list[Action]:
+    return [parser.add_argument("run", metavar="RUN", help=RUN)]
+
+
+def _two_runs(parser: ArgumentParser) -> list[Action]:
+    return [
+        parser.add_argument(
+            "baseline", metavar="BASELINE", help=f"the run before the update: {RUN}"
+        ),
+        parser.add_argument("candidate", metavar="CANDIDATE", help="the run after the update"),
+    ]
+
+
+def _runs_or_commands(add_runs: Callable[[ArgumentParser], list[Action]]) -> Callable[..., None]:
+    def add_arguments(parser: ArgumentParser) -> None:
+        for run in add_runs(parser):
+            # With nargs="?", argparse would refuse an option that stands between two runs.
+            run.required = False
+
+    return add_arguments
 
 
 def _demo(options: Namespace, values: Values) -> Any:
@@ -45,10 +62,11 @@ def _demo(options: Namespace, values: Values) -> Any:
     return demo(**values)
 
 
-def _profile_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", metavar="RUN", help=RUN.replace(" a stored profile,", ""))
+def _profile_arguments(parser: ArgumentParser) -> list[Action]:
+    run = parser.add_argument("run", metavar="RUN", help=RUN.replace(" a stored profile,", ""))
     help = "the file to write, local or at a URL"
     parser.add_argument("-o", "--output", metavar="FILE.gia", required=True, help=help)
+    return [run]
 
 
 def _sweep_arguments(parser: ArgumentParser) -> None:
@@ -93,7 +111,7 @@ _ALL = (
         description="Simulate a slot before and after a bug, verify it and write the report.\n"
         "Exits 0 whatever the verdict.",
         examples=("gia demo", "gia demo --seed 1 --out demo"),
-        groups=tuple(group for group in settings.VERIFY if group != "reading"),
+        groups=settings.DEMO,
         add_arguments=lambda parser: parser.set_defaults(exit_zero=True),
         job=_demo,
         default_out=DEFAULT_OUT,
@@ -120,9 +138,10 @@ _ALL = (
         examples=(
             "gia verify baseline.parquet candidate.parquet --out gia-out",
             "gia verify baseline.csv candidate.csv --expect-rtp 94% --json",
+            'gia verify released.gia --candidate-command "./sim --seed {seed} --spins {spins}"',
         ),
         groups=settings.VERIFY,
-        add_arguments=_two_runs,
+        add_arguments=_runs_or_commands(_two_runs),
         job=lambda options, values: gia_dist.verify(options.baseline, options.candidate, **values),
     ),
     Command(
@@ -133,7 +152,7 @@ _ALL = (
         + EXIT_CODES,
         examples=("gia summary baseline.parquet", "gia summary candidate.parquet --rtp 96%"),
         groups=settings.SUMMARY,
-        add_arguments=lambda parser: parser.add_argument("run", metavar="RUN", help=RUN),
+        add_arguments=_runs_or_commands(_one_run),
         job=lambda options, values: gia_dist.summary(options.run, **values),
     ),
     Command(
@@ -142,9 +161,12 @@ _ALL = (
         purpose="store a run's profile, which then stands in for the run",
         description="Reduce a run to a profile of a few megabytes. Every other command takes the\n"
         "file in place of the run, so the spins need not be kept.",
-        examples=("gia profile baseline.parquet -o released.gia",),
+        examples=(
+            "gia profile baseline.parquet -o released.gia",
+            'gia profile --command "./sim --seed {seed} --spins {spins}" -o released.gia',
+        ),
         groups=settings.PROFILE,
-        add_arguments=_profile_arguments,
+        add_arguments=_runs_or_commands(_profile_arguments),
         job=lambda options, values: gia_dist.profile(options.run, options.output, **values),
         reports=False,
     ),

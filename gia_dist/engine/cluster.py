@@ -36,6 +36,8 @@ class ClusterEngine(Engine):
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
         self._forks: weakref.WeakSet[ClusterEngine] = weakref.WeakSet()
         self._keys: defaultdict[str, list[Any]] = defaultdict(list)
+        self._siblings = self._forks
+        self._cleaners: list[Callable[[], None]] = []
         self._closed = False
         # A later graph goes first. A second pass's reads keep their priority from the first, so
         # Dask would otherwise read every block before it used any.
@@ -44,6 +46,10 @@ class ClusterEngine(Engine):
     @property
     def threads(self) -> int:
         return self._monitor.threads()
+
+    @property
+    def fair_threads(self) -> int:
+        return self.threads // max(len(self._siblings), 1)
 
     @property
     def memory(self) -> int:
@@ -97,6 +103,15 @@ class ClusterEngine(Engine):
 
         return MonitoredBackend(self, self.client).map(function, items, shared)
 
+    @contextmanager
+    def clean_workers_after(self, clean: Callable[[], None]) -> Iterator[None]:
+        self._cleaners.append(clean)
+        try:
+            yield
+        finally:
+            self._monitor.call_on_workers(clean)
+            self._cleaners.remove(clean)
+
     def together(self, *branches: Callable[[], Any]) -> list[Any]:
         outcomes = [start_in_background(branch) for branch in branches]
         for outcome in concurrent.futures.as_completed(outcomes):
@@ -110,7 +125,12 @@ class ClusterEngine(Engine):
         with closing(ClusterEngine(self._monitor, Progress(), share)) as engine:
             with self._lock:
                 self._forks.add(engine)
-            yield engine
+            engine._siblings = self._forks
+            try:
+                yield engine
+            finally:
+                with self._lock:
+                    self._forks.discard(engine)
 
     def close(self) -> None:
         """Drop the job's tasks. Threads that still wait for them get an error."""
@@ -119,6 +139,8 @@ class ClusterEngine(Engine):
             futures, forks = list(self._futures), list(self._forks)
         for fork in forks:
             fork.close()
+        for clean in list(self._cleaners):
+            self._monitor.call_on_workers(clean)
         # Cancelling would also take a task from any other job that has the same one.
         for future in futures:
             future.release()

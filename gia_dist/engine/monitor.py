@@ -16,7 +16,7 @@ from gia_dist.errors import ClusterError
 
 Value = TypeVar("Value")
 
-BEAT_SECONDS = 0.5
+BEAT_SECONDS, CLEANING_SECONDS = 0.5, 10
 ASSUMED_MEMORY = 2_000_000_000  # A thread, where workers state no limit.
 
 
@@ -49,6 +49,19 @@ class ClusterMonitor:
 
     def dashboard_link(self) -> str | None:
         return self.client.dashboard_link if self.run(self._has_dashboard()) else None
+
+    def call_on_workers(self, function: Callable[[], None]) -> None:
+        """On those that answer soon. It serves a job that is ending, so it never fails."""
+
+        async def call() -> None:
+            async with asyncio.timeout(CLEANING_SECONDS):
+                await self.client.run(function, on_error="ignore")
+
+        if self.in_process:
+            function()
+        elif self.client.status == "running":
+            with suppress(Exception):
+                self.run(call())
 
     def require_client(self) -> None:
         if self.client.status in ("closing", "closed"):
@@ -115,7 +128,7 @@ class ClusterMonitor:
             raise KilledWorkerError(
                 f"A task was running on {error.allowed_failures + 1} workers in turn as each of "
                 f"them died ({error.task}). Most often they ran out of memory: give them more, "
-                "or lower --block-spins."
+                "or lower --block-spins or --sample-spins."
             ) from error
         except Exception as error:
             if any(future.status == "error" for future in futures):

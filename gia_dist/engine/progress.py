@@ -20,8 +20,8 @@ class Progress:
     def begin(self, stage: str) -> None:
         """A stage starts, or starts again."""
 
-    def advance(self, stage: str, share: float) -> None:
-        """This share of a stage is done."""
+    def advance(self, stage: str, share: float, status: str = "") -> None:
+        """This share of a stage is done. A `status` says more than a percentage can."""
 
     def end(self, stage: str, seconds: float) -> None:
         """A stage has succeeded."""
@@ -51,10 +51,10 @@ class LogLines(Progress):
     def begin(self, stage: str) -> None:
         self._logged_at[stage] = time.monotonic()
 
-    def advance(self, stage: str, share: float) -> None:
+    def advance(self, stage: str, share: float, status: str = "") -> None:
         if time.monotonic() - self._logged_at[stage] >= LOG_SECONDS:
             self._logged_at[stage] = time.monotonic()
-            self.say(f"{stage}: {share:.0%}")
+            self.say(f"{stage}: {status or f'{share:.0%}'}")
 
     def end(self, stage: str, seconds: float) -> None:
         self.say(f"{stage}: done in {seconds:.1f} s")
@@ -75,6 +75,7 @@ class Bars(Progress):
             progress.BarColumn(),
             progress.TaskProgressColumn(),
             progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.fields[status]}", markup=False),
             console=Console(stderr=True),
             transient=True,
             redirect_stdout=False,
@@ -91,10 +92,10 @@ class Bars(Progress):
         if stage in self._ids:
             self._bars.reset(self._ids[stage])
         else:
-            self._ids[stage] = self._bars.add_task(stage, total=1)
+            self._ids[stage] = self._bars.add_task(stage, total=1, status="")
 
-    def advance(self, stage: str, share: float) -> None:
-        self._bars.update(self._ids[stage], completed=share)
+    def advance(self, stage: str, share: float, status: str = "") -> None:
+        self._bars.update(self._ids[stage], completed=share, status=status)
 
     def end(self, stage: str, seconds: float) -> None:
         self.advance(stage, 1)

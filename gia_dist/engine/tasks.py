@@ -71,6 +71,11 @@ class Engine(ABC):
         """How many tasks can run at once; at least 1."""
 
     @property
+    def fair_threads(self) -> int:
+        """This job's part of them, while other jobs share the engine's cluster."""
+        return self.threads
+
+    @property
     @abstractmethod
     def memory(self) -> int:
         """How many bytes the workers have for this job, all together."""
@@ -95,6 +100,14 @@ class Engine(ABC):
     @abstractmethod
     def gather(self, futures: Sequence[Future]) -> list[Any]:
         """Wait for results. This is the only place where a job waits."""
+
+    @contextmanager
+    def clean_workers_after(self, clean: Callable[[], None]) -> Iterator[None]:
+        """Call it in each worker's process once the block ends, or the job is closed."""
+        try:
+            yield
+        finally:
+            clean()
 
     def wait(self, futures: Sequence[Future]) -> None:
         """Wait for results, and leave them on the workers."""

@@ -1,6 +1,8 @@
 """Storing a run's profile, which then stands in for the run."""
 
 import os
+from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from distributed import Client
@@ -8,6 +10,7 @@ from distributed import Client
 from gia_dist.engine import connect
 from gia_dist.errors import InputError, SettingError
 from gia_dist.jobs.profiling import open_profiles
+from gia_dist.jobs.simulated import SimulatedRuns, choose_runs, has_simulator
 from gia_dist.jobs.stored import is_stored
 from gia_dist.profiles.profile import Profile
 from gia_dist.profiles.storage import SUFFIX, encode_profile
@@ -16,6 +19,7 @@ from gia_dist.results.profile import StoredProfile
 from gia_dist.results.verdict import RunFigures
 from gia_dist.runs.sources import redact
 from gia_dist.settings import PROFILE, Settings
+from gia_dist.settings.simulating import USUAL_MIN_SPINS
 from gia_dist.verdict.distribution import distributions_of, run_figures
 
 
@@ -24,6 +28,11 @@ def profile(
 ) -> StoredProfile:
     """Reduce a run to its profile, and store that in a `.gia` file, local or at a URL."""
     parsed, path = Settings.parse(settings, PROFILE), os.fspath(output)
+    [run], parsed = choose_runs(parsed, run=run)
+    if has_simulator([run]):
+        parsed = replace(parsed, spins=parsed.spins or USUAL_MIN_SPINS)
+    elif parsed.spins:
+        raise SettingError("--spins is the size to simulate, and needs --command. Leave it out.")
     if not is_stored(path):
         raise SettingError(f"A profile's name must end in {SUFFIX}; got {redact(path)}.")
     if is_stored(run):
@@ -33,8 +42,13 @@ def profile(
     folder.prepare()
     if not folder.is_vacant(name) and not folder.head(name, 64).startswith(b"PK"):
         raise InputError(f"{redact(path)} exists and is not a profile. Choose another name.")
-    with connect(parsed, client) as engine:
-        (opened,) = open_profiles(engine, [run], parsed)
+    with connect(parsed, client) as engine, ExitStack() as stack:
+        if has_simulator([run]):
+            (opened,) = stack.enter_context(
+                SimulatedRuns(engine, [run], parsed).running()
+            ).play_all()
+        else:
+            (opened,) = open_profiles(engine, [run], parsed)
         with engine.stage("storing"):
             [(data, figures)] = engine.gather([engine.submit(_encode, opened.future)])
             folder.put(name, data)

@@ -1,6 +1,7 @@
 """From each source to its profile on the workers, whether it is read or was stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ from distributed import Future
 
 from gia_dist.checks import CHECKS
 from gia_dist.engine import Engine
+from gia_dist.errors import InputError
 from gia_dist.jobs.budget import USUAL_SAMPLE_SPINS, MemoryPlan
 from gia_dist.jobs.stored import is_stored, load_profile, read_stored
 from gia_dist.profiles.profile import BucketFilter, Profile
@@ -19,10 +21,15 @@ from gia_dist.runs.partition.reducing import PartialResult, Reduction
 from gia_dist.runs.plans import ReadPlan, list_sources
 from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
+from gia_dist.settings.simulating import USUAL_MIN_SPINS
+from gia_dist.simulators.simulator import Simulator
 from gia_dist.verdict.runs import make_profiler
 
 STAGE = "reading"
 FIGURES_SAMPLE_SPINS = 1000
+NO_SIMULATOR = (
+    "A simulator cannot be played here. Store its run with `profile`, and give that file."
+)
 
 
 @dataclass(frozen=True)
@@ -34,18 +41,49 @@ class RemoteProfile:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class OpenedSources:
+    profiles: dict[int, RemoteProfile]  # By their places. A simulator has none yet.
+    sample_spins: int
+    note: str | None  # For when a run is larger than its sample.
+
+    def complete(self, simulated: Mapping[int, RemoteProfile]) -> list[RemoteProfile]:
+        profiles = [profile for _, profile in sorted({**self.profiles, **simulated}.items())]
+        if not self.note or max(profile.run.spins for profile in profiles) <= self.sample_spins:
+            return profiles
+        return [replace(profile, notes=(self.note,)) for profile in profiles]
+
+
 def open_profiles(
     engine: Engine, sources: Sequence[Any], settings: Settings, figures_only: bool = False
 ) -> list[RemoteProfile]:
     """Of one run; or of a baseline, a candidate and perhaps a control."""
-    sources = [as_pipe(source) or source for source in sources]
+    if any(isinstance(source, Simulator) for source in sources):
+        raise InputError(NO_SIMULATOR)
+    return open_sources(engine, sources, settings, figures_only).complete({})
+
+
+def open_sources(
+    engine: Engine, sources: Sequence[Any], settings: Settings, figures_only: bool = False
+) -> OpenedSources:
+    """The same, where the baseline or the candidate may be a simulator, which is left unplayed."""
+    if any(isinstance(source, Simulator) for source in sources[2:]):
+        raise InputError(NO_SIMULATOR)
+    places = [place for place, source in enumerate(sources) if not isinstance(source, Simulator)]
     sides, memory = list_sides(len(sources), settings), MemoryPlan.of(engine, settings)
-    with engine.stage(STAGE, counts_tasks=False):
+    is_alone, usual = all(map(is_stored, sources)), USUAL_SAMPLE_SPINS
+    if len(places) < len(sources) and not settings.sample_spins:
+        usual = USUAL_MIN_SPINS  # Every look goes through the sample, and only one needs it all.
+        memory = replace(memory, sample_spins=min(memory.sample_spins, usual))
+    sides, sources = (
+        [sides[at] for at in places],
+        [as_pipe(sources[at]) or sources[at] for at in places],
+    )
+    with engine.stage(STAGE, counts_tasks=False) if places else nullcontext():
         stored, plans = {}, []
         for index, (source, listing) in enumerate(zip(sources, list_sources(sources), strict=True)):
             plan: ReadPlan | Run
             if listing and is_stored(source):
-                is_alone = all(map(is_stored, sources))
                 plan, stored[index] = read_stored(source, listing, settings, sides[index], is_alone)
             else:
                 own = settings.for_side(sides[index])
@@ -77,17 +115,16 @@ def open_profiles(
             )
 
         profiles = engine.together(*(partial(open_one, index) for index in range(len(plans))))
-    if figures_only or max(profile.run.spins for profile in profiles) <= sample_spins:
-        return profiles
     cause = "--sample-spins"
-    if not settings.sample_spins and sample_spins < USUAL_SAMPLE_SPINS:
+    if not settings.sample_spins and sample_spins < usual:
         cause = (
             "all that a stored profile holds"
             if sample_spins in limits
             else "all that fits the memory"
         )
     note = f"The sample is about {sample_spins:,} spins of a run ({cause})."
-    return [replace(profile, notes=(note,)) for profile in profiles]
+    opened = dict(zip(places, profiles, strict=True))
+    return OpenedSources(opened, sample_spins, None if figures_only else note)
 
 
 class _ReadingProgress:

@@ -33,14 +33,25 @@ class Plot:
 
 
 @dataclass(frozen=True)
+class Shard:
+    """One start of a simulator. The last two fields are known once it has been played."""
+
+    seed: int
+    asked: int  # What `{spins}` was.
+    spins: int = 0
+    digest: str = ""  # Of all that it played, but not of its ids.
+
+
+@dataclass(frozen=True)
 class Reading:
     """How a run was read."""
 
-    source: str
+    source: str  # A path, or a simulator's command, with no secrets.
     layout: str
     description: str  # A sentence on the format, the columns and the units.
     fingerprint: str | None  # Changes when a file does. Frames have none.
     notes: list[str] = field(default_factory=list)
+    shards: list[Shard] = field(default_factory=list)  # Of a run that gia simulated, in order.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -25,6 +25,8 @@ class Game:
     suspect: bool = False  # Changed by itself, but the correction says that may be chance.
     baseline_rtp: float | None = None
     candidate_rtp: float | None = None
+    spins: int | None = None  # How many its simulator played for this verdict, if it has one.
+    resimulated: bool = False  # It was a suspect, and this verdict is from fresh seeds.
     reused: bool = False  # The result was already in the output folder.
     seconds: float | None = None  # How long it took when it was verified.
     result: str | None = None  # Its result.json and report.html, from the output folder.

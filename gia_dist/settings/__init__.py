@@ -52,7 +52,11 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
         "cluster", None, str, "total memory of the embedded cluster, such as 8GB", "SIZE"
     )
     timeout: float = setting(
-        "cluster", 120.0, number(0), "how long to wait for a scheduler or workers", "SECONDS"
+        "cluster",
+        120.0,
+        number(0),
+        "how long to wait for a scheduler, for workers, or for a simulator that has stalled",
+        "SECONDS",
     )
     block_spins: int = setting(
         "cluster", 2_000_000, count(1), "about how many rows one task reads", "N"
@@ -187,7 +191,7 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
         values = {
             field.name: getattr(self, field.name)
             for field in declared(groups)
-            if field.metadata["group"] != "cluster"
+            if field.metadata["group"] != "cluster" and not field.metadata["is_secret"]
         }
         for name in ("expect_rtp", "rtp"):
             if values.get(name):
@@ -200,11 +204,13 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
 
 # The groups that each job takes.
 SIMULATE = ("seed", "cluster")
-SUMMARY = (*SIMULATE, "reading", "verdict", "summary")
-PROFILE = (*SIMULATE, "reading", "sample")
-OUTLIERS = (*PROFILE, "outliers")
-SWEEP = (*PROFILE, "classifier", "estimator")
-VERIFY = (*SWEEP, "verdict", "comparison", "outliers")
+SUMMARY = (*SIMULATE, "reading", "verdict", "summary", "simulator", "looks", "shards")
+_SAMPLED = (*SIMULATE, "reading", "sample")
+PROFILE = (*_SAMPLED, "simulator", "size", "shards")
+OUTLIERS = (*_SAMPLED, "outliers")
+SWEEP = (*_SAMPLED, "classifier", "estimator")
+DEMO = (*SIMULATE, "sample", "classifier", "estimator", "verdict", "comparison", "outliers")
+VERIFY = (*DEMO, "reading", "simulators", "looks", "shards")
 
 
 def declared(groups: tuple[str, ...] | None = None) -> list[Field[Any]]:
@@ -216,7 +222,12 @@ def _parsed(field: Field[Any], value: Any) -> Any:
         return field.default
     if field.name == "estimator" and hasattr(value, "fit"):
         return value
-    return parsed(field.name, field.metadata["parse"], value)
+    try:
+        return parsed(field.name, field.metadata["parse"], value)
+    except SettingError as error:
+        if field.metadata["is_secret"]:
+            raise SettingError(f"{str(error).partition('; got ')[0]}.") from None
+        raise
 
 
 def _described(value: Any) -> str:

@@ -1,6 +1,6 @@
 """All that was found in two runs, before it is judged."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gia_dist.results.outliers import Extremes
@@ -38,3 +38,12 @@ class Examination:
     details: dict[str, Any] = field(default_factory=dict)  # Further fields of the result.
     # The buckets of the digests that differ, where the samples do not hold those units.
     unexamined: list[int] = field(default_factory=list)
+
+    def with_replay(self, replay: Replay) -> "Examination":
+        """The same evidence, with a fuller account of the replay."""
+        assert self.replay is not None
+        facts = {
+            code: replay.message if words == self.replay.message else words
+            for code, words in self.facts.items()
+        }
+        return replace(self, replay=replay, facts=facts)

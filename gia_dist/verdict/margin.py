@@ -67,6 +67,16 @@ class SampleSize:
         )
 
     @property
+    def unseen(self) -> float:
+        """What wins of the largest size could be worth, though none of them fell.
+
+        Further looks need no more: a prize that is unseen at one was unseen at all before it.
+        """
+        return UNSEEN_WINS * max(
+            (self.largest_gain + self.in_stakes) / self.spins, self.leverage, 0
+        )
+
+    @property
     def measure(self) -> str:
         return "RTP" if self.in_stakes else "the mean net result"
 
@@ -105,6 +115,15 @@ def check_settings(settings: Settings, in_stakes: bool) -> None:
             )
 
 
+def choose_margin(size: SampleSize, settings: Settings) -> float:
+    return (settings.margin or RTP_MARGIN) if size.in_stakes else DEVIATIONS_MARGIN * size.deviation
+
+
+def measure_room(size: SampleSize, settings: Settings) -> float:
+    """What the margin leaves for the difference and its sampling error."""
+    return choose_margin(size, settings) - size.unseen - size.rounding
+
+
 def assess(
     difference: Estimate,
     size: SampleSize,
@@ -113,11 +132,7 @@ def assess(
     confidence: float = CONFIDENCE,
 ) -> Assessment:
     """`rtp_alpha` is what the test of the return gets of alpha."""
-    margin = (
-        (settings.margin or RTP_MARGIN) if size.in_stakes else DEVIATIONS_MARGIN * size.deviation
-    )
-    unseen_wins = UNSEEN_WINS * math.log1p(-confidence) / math.log1p(-CONFIDENCE)
-    unseen = unseen_wins * max((size.largest_gain + size.in_stakes) / size.spins, size.leverage, 0)
+    margin, unseen = choose_margin(size, settings), size.unseen
     reach = difference.half_width(confidence) + unseen + size.rounding
     known = math.isfinite(reach)
     detectable = float(ndtri(1 - rtp_alpha / 2) + ndtri(0.8)) * difference.error if known else None
@@ -127,9 +142,9 @@ def assess(
         interval=(difference.value - reach, difference.value + reach) if known else None,
         margin=margin,
         detectable=detectable,
-        unseen_rate=unseen_wins / size.spins or None,
-        spins_needed=spins_needed(difference, size, margin, unseen),
-        message=_could_miss(size, detectable, unseen_wins, unseen if settings.max_win else None),
+        unseen_rate=UNSEEN_WINS / size.spins or None,
+        spins_needed=spins_needed(difference, size, settings),
+        message=_could_miss(size, detectable, unseen if settings.max_win else None),
     )
     bound = abs(difference.value) + reach
     facts = {}
@@ -150,13 +165,11 @@ def assess(
     return Assessment(sensitivity, facts, size.size(bound))
 
 
-def _could_miss(
-    size: SampleSize, detectable: float | None, unseen_wins: float, worth: float | None
-) -> str:
+def _could_miss(size: SampleSize, detectable: float | None, worth: float | None) -> str:
     if math.isinf(size.spins):
         rounded = f", but their rounding could hide {points(size.rounding)} of RTP"
         return f"the figures have no sampling error{rounded if size.rounding else ''}"
-    odds = amount(size.spins / unseen_wins, 2)
+    odds = amount(size.spins / UNSEEN_WINS, 2)
     message = f"a prize rarer than 1 in {odds} spins could have gone unseen"
     if worth:
         message += f", which would be worth at most {points(worth)} of RTP"
@@ -168,11 +181,9 @@ def _could_miss(
     return f"a shift in {size.measure} {shift} could have been missed; {message}"
 
 
-def spins_needed(
-    difference: Estimate, size: SampleSize, margin: float, unseen: float
-) -> int | None:
+def spins_needed(difference: Estimate, size: SampleSize, settings: Settings) -> int | None:
     """A side, for an unchanged game to fall within the margin about 9 times in 10."""
-    room = margin - size.rounding
+    room = choose_margin(size, settings) - size.rounding
     if math.isinf(size.spins) or room <= 0:
         return None
     error = difference.error
@@ -190,7 +201,7 @@ def spins_needed(
     growth = np.minimum(growth, largest / seen) if size.is_capped else growth
     unmet = 2 * boxcox(growth, 2 - 1 / max(size.tail, 0.01)) * (seen / size.spins) ** 2
     noise = (ndtri(0.975) + ndtri(0.95)) * np.sqrt((error**2 + 2 * unmet * bool(error)) / times)
-    unseen_then = unseen * np.maximum(growth * seen / largest, 1) / times
+    unseen_then = size.unseen * np.maximum(growth * seen / largest, 1) / times
     enough = times[np.argmax(noise + unseen_then <= room)]
     enough = max(enough, 2 * FEWEST_UNITS / size.units, 2 * FEWEST_WINS / max(size.wins, 1))
-    return int(float(f"{enough * size.spins:.2g}"))
+    return max(int(float(f"{enough * size.spins:.2g}")), settings.min_spins or 0)

@@ -14,6 +14,8 @@ from gia_dist.errors import InputError
 from gia_dist.settings import declared
 from tests.report import examples
 
+SIDES = ("baseline_", "candidate_")
+
 
 @pytest.fixture
 def job(monkeypatch, tmp_path):
@@ -151,10 +153,31 @@ def test_help_lists_every_setting_and_examples_that_parse(command, capsys):
     assert cli.run([command.name, "--help"]) == 0
     text = capsys.readouterr().out
     for setting in declared(command.groups):
-        assert "--" + setting.name.replace("_", "-") in text
+        is_idle = command.name in ("summary", "profile") and setting.name.startswith(SIDES)
+        assert ("--" + setting.name.replace("_", "-") in text) != is_idle
     for example in command.examples:
         assert example in text
         assert arguments.parse(shlex.split(example)[1:])[0] is command
+
+
+def test_help_puts_everyday_options_first_and_the_classifier_s_last(capsys):
+    gia("verify --help")
+    text = capsys.readouterr().out
+    marks = ["--alpha", "--min-spins", "--workers", "tuning the classifier", "--series", "--trees"]
+    assert sorted(marks, key=text.index) == marks
+
+
+@pytest.mark.parametrize(
+    ("line", "runs"),
+    [
+        ("a --candidate-command 'x {seed} {spins}'", ("a", None)),
+        ("b --baseline-command 'x {seed} {spins}'", (None, "b")),
+        ("a --alpha 0.1 b", ("a", "b")),
+    ],
+)
+def test_a_command_takes_the_place_of_its_run(job, line, runs):
+    calls = job("verify", examples.verification("unchanged"))
+    assert (gia(f"verify {line}"), calls[0][0]) == (0, runs)
 
 
 def test_no_command_is_an_error(capsys):

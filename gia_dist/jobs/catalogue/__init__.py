@@ -22,6 +22,10 @@ from gia_dist.settings import VERIFY
 if TYPE_CHECKING:
     from distributed import Client
 
+UNKNOWN_SIMULATOR = (
+    "A game whose simulator has neither simulator_files nor simulator_version in the manifest is "
+    "simulated from the start each time, since nothing shows that it is the same."
+)
 LOOKUP_THREADS = 16  # On an object store, each game costs several round trips.
 
 
@@ -45,9 +49,9 @@ def catalogue(
         listed = read_manifest(os.fspath(manifest), settings)
     else:
         listed = pair_folders(os.fspath(manifest), os.fspath(candidate), settings)
-    store = ResultStore(out)
+    store, family = ResultStore(out), len(listed.games)
     with ThreadPoolExecutor(LOOKUP_THREADS) as pool:
-        found = list(pool.map(lambda entry: _look_up(entry, store), listed.games))
+        found = list(pool.map(lambda entry: _look_up(entry, store, family), listed.games))
     planned = time.perf_counter()
 
     due = [game for game in found if isinstance(game, GamePlan)]
@@ -62,12 +66,16 @@ def catalogue(
         for entry, game in zip(listed.games, found, strict=True)
     }
     timings = {"planning": planned - start, "games": time.perf_counter() - planned}
-    return summarise_games(outcomes, listed.settings.to_dict(VERIFY), timings, listed.notes)
+    unknown = [
+        e for e in listed.games if e.commands and not (e.simulator_version or e.simulator_files)
+    ]
+    notes = listed.notes + [UNKNOWN_SIMULATOR] * bool(unknown and store.keeps_files)
+    return summarise_games(outcomes, listed.settings.to_dict(VERIFY), timings, notes)
 
 
-def _look_up(entry: GameEntry, store: ResultStore) -> GameOutcome | GamePlan:
+def _look_up(entry: GameEntry, store: ResultStore, family: int) -> GameOutcome | GamePlan:
     try:
-        game = plan_game(entry)
+        game = plan_game(entry, family)
     except GiaError as error:
         store.forget(entry.name)
         return describe_failure(error)

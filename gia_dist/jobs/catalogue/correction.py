@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from gia_dist.jobs.catalogue.store import GameOutcome
+from gia_dist.jobs.catalogue.store import GameFigures, GameOutcome
 from gia_dist.results.catalogue import WORST_FIRST, Catalogue, Game
 
 SUSPECT_NOTE = (
@@ -31,7 +31,7 @@ def summarise_games(
 ) -> Catalogue:
     # A game in error keeps its place, so that mending it cannot clear another game.
     sampled = {
-        name: outcome.figures.p_value if outcome.figures else 1.0
+        name: _choose_p_value(outcome.figures)
         for name, outcome in outcomes.items()
         if not outcome.game.exact
     }
@@ -57,6 +57,12 @@ def summarise_games(
         settings=settings,
         timings=timings,
     )
+
+
+def _choose_p_value(figures: GameFigures | None) -> float:
+    if figures is None:
+        return 1.0
+    return figures.p_value if figures.attempts_p_value is None else figures.attempts_p_value
 
 
 def _correct(outcome: GameOutcome, adjusted: float | None, family: int) -> Game:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
+from dataclasses import replace
 
 from distributed import Client
 
@@ -22,6 +23,7 @@ from gia_dist.jobs.catalogue.store import (
     describe_failure,
 )
 from gia_dist.report.wording import printable
+from gia_dist.results.verdict import Verification
 from gia_dist.settings import Settings
 
 # Runs up to this size are verified whole inside one task, in a few seconds at most.
@@ -102,6 +104,8 @@ class Dispatcher:
         return min(2 * self._engine.threads + 2, MOST_IN_FLIGHT)
 
     def _slots_taken(self, game: GamePlan) -> int:
+        if game.entry.commands:
+            return 2  # A game for each thread and one more, since each holds two samples.
         return max(1, min(math.ceil(game.size / SMALL_BYTES), self._slots() // 2))
 
     def _has_room(self, games: list[GamePlan]) -> bool:
@@ -116,8 +120,11 @@ class Dispatcher:
     def _verify(self, game: GamePlan, whole: bool, share: float) -> GameOutcome:
         drawn = self._store.keeps_files
         try:
-            with self._engine.fork(share) as engine:
-                if whole:
+            # A simulator's sample must not depend on the other games, as a share would make it.
+            with self._engine.fork(1 if game.entry.commands else share) as engine:
+                if game.entry.commands:
+                    figures, files = simulate_game(engine, game, self._store)
+                elif whole:
                     task = engine.submit(verify_whole, game.entry, drawn, engine.memory)
                     [(figures, files)] = engine.gather([task])
                 else:
@@ -154,6 +161,24 @@ def verify_game(
 
     start = time.perf_counter()
     result = verify_on(engine, entry.baseline, entry.candidate, entry.settings)
+    return _describe_result(result, drawn, start)
+
+
+def simulate_game(
+    engine: Engine, game: GamePlan, store: ResultStore
+) -> tuple[GameFigures, dict[str, str]]:
+    from gia_dist.jobs.catalogue.simulating import settle_game
+
+    start = time.perf_counter()
+    result, p_value, resimulated = settle_game(engine, game, store)
+    figures, files = _describe_result(result, store.keeps_files, start)
+    figures = replace(figures, spins=result.looks[-1].spins, resimulated=resimulated)
+    return replace(figures, attempts_p_value=p_value, family=game.family), files
+
+
+def _describe_result(
+    result: Verification, drawn: bool, start: float
+) -> tuple[GameFigures, dict[str, str]]:
     files = (
         {report.PAGE: report.html(result), report.RESULT: report.json_text(result)} if drawn else {}
     )

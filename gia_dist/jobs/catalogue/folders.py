@@ -27,6 +27,8 @@ SUFFIX = re.compile(
 def pair_folders(baselines: str, candidates: str, overrides: Mapping[str, Any]) -> Manifest:
     """A game that only one folder has is kept, to fail."""
     shared = Settings.parse(overrides, VERIFY)
+    if shared.baseline_command or shared.candidate_command:
+        raise InputError("Two folders hold both runs of each game. For simulators, use a manifest.")
     folders = Folder(baselines), Folder(candidates)
     listings = [_list_runs(folder) for folder in folders]
     if folders[0].source("") == folders[1].source(""):

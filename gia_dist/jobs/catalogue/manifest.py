@@ -5,7 +5,7 @@ import os
 import posixpath
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import fsspec
@@ -13,6 +13,7 @@ import fsspec
 from gia_dist.errors import GiaError, InputError, SettingError
 from gia_dist.runs.sources import redact
 from gia_dist.settings import VERIFY, Settings, declared
+from gia_dist.settings.simulating import RUN_COMMANDS
 
 RUNS = ("baseline", "candidate")
 CLUSTER_WIDE = {setting.name for setting in declared(("cluster",))} - {"block_spins"}
@@ -23,9 +24,18 @@ MOST_PROBLEMS = 20
 @dataclass(frozen=True)
 class GameEntry:
     name: str
-    baseline: str | None  # None where only one of two folders has the game.
+    baseline: str | None  # None where it is simulated, or only one of two folders has the game.
     candidate: str | None
     settings: Settings
+    folder: str | None = None  # The manifest's, if that is local. Simulators run there.
+    simulator_version: str | None = None
+    simulator_files: tuple[str, ...] = ()
+
+    @property
+    def commands(self) -> dict[str, tuple[str, ...]]:
+        """Of the runs that are simulated."""
+        commands = {role: getattr(self.settings, RUN_COMMANDS[role]) for role in RUNS}
+        return {role: command for role, command in commands.items() if command}
 
 
 @dataclass(frozen=True)
@@ -44,9 +54,11 @@ def read_manifest(path: str, overrides: Mapping[str, Any]) -> Manifest:
         for name in tables
         if name not in ("defaults", "games")
     ]
-    shared = Settings()
+    shared, identity = Settings(), {}
     try:
-        shared = shared.updated(_locate_runs(tables.get("defaults", {}), path), VERIFY)
+        defaults = _locate_runs(tables.get("defaults", {}), path)
+        identity = _take_identity(defaults)
+        shared = shared.updated(defaults, VERIFY)
     except GiaError as error:
         problems.append(f"[defaults]: {error}")
     shared = shared.updated({k: v for k, v in overrides.items() if v is not None}, VERIFY)
@@ -55,10 +67,12 @@ def read_manifest(path: str, overrides: Mapping[str, Any]) -> Manifest:
     if not games or not isinstance(games, dict):
         problems.append("It has no games: add [games.NAME], with a baseline and a candidate.")
         games = {}
-    entries = []
+    entries, folder = [], None if "://" in path else os.path.dirname(os.path.abspath(path))
     for name, table in games.items():
         try:
-            entries.append(_parse_game(name, _locate_runs(table, path), shared))
+            table = _locate_runs(table, path)
+            own = identity | _take_identity(table)
+            entries.append(replace(_parse_game(name, table, shared), folder=folder, **own))
         except GiaError as error:
             problems.append(f"Game {name!r}: {error}")
     if problems:
@@ -110,16 +124,39 @@ def _resolve(manifest: str, source: str) -> str:
     return os.path.join(glob.escape(folder), source) if is_pattern else literal
 
 
+def _take_identity(table: dict[str, Any]) -> dict[str, Any]:
+    """Take from the table what identifies its simulators."""
+    found: dict[str, Any] = {}
+    if (version := table.pop("simulator_version", None)) is not None:
+        if not version or not isinstance(version, str):
+            raise InputError(f"simulator_version must be a text in quotes; got {version!r}.")
+        found["simulator_version"] = version
+    if (files := table.pop("simulator_files", None)) is not None:
+        files = files if isinstance(files, list) else [files]
+        if not all(name and isinstance(name, str) for name in files):
+            raise InputError(f"simulator_files must list paths in quotes; got {files!r}.")
+        found["simulator_files"] = tuple(files)
+    return found
+
+
 def _parse_game(name: str, table: dict[str, Any], shared: Settings) -> GameEntry:
-    if missing := [role for role in RUNS if role not in table]:
+    own = {key.replace("-", "_"): value for key, value in table.items() if key not in RUNS}
+    for role in RUNS:
+        if role in table and RUN_COMMANDS[role] in own:
+            raise InputError(f"Give {role} or {RUN_COMMANDS[role]}, not both.")
+        if role in table:
+            own[RUN_COMMANDS[role]] = None  # Its own run overrides a shared command.
+    simulated = [r for r in RUNS if own.get(RUN_COMMANDS[r], getattr(shared, RUN_COMMANDS[r]))]
+    if missing := [role for role in RUNS if role not in table and role not in simulated]:
         # TOML reads [games.a.b] as a table inside the game "a".
         nested = any(isinstance(value, dict) and "baseline" in value for value in table.values())
         hint = ' A name with a dot needs quotes: [games."a.b"].' if nested else ""
         raise InputError(f"It has no {' and no '.join(missing)}.{hint}")
-    own = {key: value for key, value in table.items() if key not in RUNS}
     if misplaced := [key for key in own if key in CLUSTER_WIDE]:
         raise SettingError(f"All the games share one cluster: put {misplaced[0]} in [defaults].")
-    return GameEntry(name, table["baseline"], table["candidate"], shared.updated(own, VERIFY))
+    return GameEntry(
+        name, table.get("baseline"), table.get("candidate"), shared.updated(own, VERIFY)
+    )
 
 
 def _list_problems(path: str, problems: list[str]) -> str:

@@ -8,7 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from gia_dist.errors import GiaError, InputError
-from gia_dist.jobs.catalogue.manifest import GameEntry
+from gia_dist.jobs.catalogue.identity import identify_simulators
+from gia_dist.jobs.catalogue.manifest import RUNS, GameEntry
 from gia_dist.report import PAGE, RESULT, Folder
 from gia_dist.report.ownership import mark_as_output
 from gia_dist.results.base import Verdict
@@ -21,6 +22,7 @@ from gia_dist.version import __version__
 # Format 2 has the verdict's reason, where 1 had the verdict that a suspect fell back on.
 RECORD_FORMAT = 2
 RECORD = "record.json"
+CHECKPOINTS = "checkpoints"  # A folder, beside the record, while a game is being simulated.
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class GamePlan:
     entry: GameEntry
     size: int  # Of its runs, in bytes.
     stamp: dict[str, Any] | None  # All that its result depends on; None where that is unknown.
+    family: int = 1  # How many games the catalogue has.
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class GameFigures:
     baseline_rtp: float | None
     candidate_rtp: float | None
     seconds: float
+    spins: int | None = None  # Of its last look, where it was simulated.
+    # Its p-value allowing for two attempts, and the size of the catalogue that they were made in.
+    attempts_p_value: float | None = None
+    family: int | None = None
+    resimulated: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,9 +68,9 @@ def describe_failure(error: Exception) -> GameOutcome:
     return GameOutcome(Game(verdict="error", message=f"{unexpected}{redact(error)}"))
 
 
-def plan_game(entry: GameEntry) -> GamePlan:
+def plan_game(entry: GameEntry, family: int = 1) -> GamePlan:
     """Inputs are stamped before they are read, so one that changes meanwhile is stale next time."""
-    runs: dict[str, Any] = {"baseline": entry.baseline, "candidate": entry.candidate}
+    runs = {role: getattr(entry, role) for role in RUNS if role not in entry.commands}
     for role, source in runs.items():
         if source is None:
             raise InputError(f"The folder of {role}s has no run of this name.")
@@ -74,12 +82,14 @@ def plan_game(entry: GameEntry) -> GamePlan:
     prints = {role: files.fingerprint for role, files in listings.items()}
     if (control := entry.settings.control) is not None:
         runs["control"], prints["control"] = control, fingerprint(control)
+    simulators = identify_simulators(entry) if entry.commands else {}
     # Nothing identifies a data frame or an estimator object from one process to the next.
-    if None in prints.values() or not isinstance(entry.settings.estimator, str):
-        return GamePlan(entry, size, None)
+    if None in (simulators, *prints.values()) or not isinstance(entry.settings.estimator, str):
+        return GamePlan(entry, size, None, family)
     settings = replace(entry.settings, control=None).to_dict(VERIFY)
     inputs = {role: {"source": redact(runs[role]), "fingerprint": prints[role]} for role in runs}
-    return GamePlan(entry, size, {"version": __version__, "inputs": inputs, "settings": settings})
+    stamp = {"version": __version__, "inputs": inputs, "settings": settings}
+    return GamePlan(entry, size, stamp | ({"simulators": simulators} if simulators else {}), family)
 
 
 def name_folder(name: str) -> str:
@@ -96,34 +106,38 @@ class ResultStore:
     """
 
     def __init__(self, location: str | os.PathLike[str] | None) -> None:
-        self._folder = None if location is None else Folder(location)
-        if self._folder:
-            self._folder.prepare()
-            mark_as_output(self._folder)
+        self.folder = None if location is None else Folder(location)
+        if self.folder:
+            self.folder.prepare()
+            mark_as_output(self.folder)
 
     @property
     def keeps_files(self) -> bool:
-        return self._folder is not None
+        return self.folder is not None
 
     def recall(self, game: GamePlan) -> GameOutcome | None:
-        if self._folder is None or game.stamp is None:
+        if self.folder is None or game.stamp is None:
             return None
         home = name_folder(game.entry.name)
         try:
-            record = json.loads(self._folder.read(f"{home}/{RECORD}") or "")
+            record = json.loads(self.folder.read(f"{home}/{RECORD}") or "")
             current = record["format"] <= RECORD_FORMAT and record["stamp"] == game.stamp
             whole = current and all(
-                self._folder.size(f"{home}/{name}") == record["sizes"][name]
+                self.folder.size(f"{home}/{name}") == record["sizes"][name]
                 for name in (RESULT, PAGE)
             )
             figures = rebuild(GameFigures, record["figures"])
-            return _make_outcome(figures, home, reused=True) if whole else None
+            # Among more games than before, a simulated change may have become a suspect.
+            p_value, is_changed = figures.attempts_p_value or 0, figures.verdict == "changed"
+            is_suspect = is_changed and p_value * game.family >= figures.alpha
+            is_stale = is_suspect and game.family > (figures.family or 0)
+            return _make_outcome(figures, home, reused=True) if whole and not is_stale else None
         # Whatever is wrong with a record, verifying the game again mends it.
         except (GiaError, ValueError, KeyError, TypeError):
             return None
 
     def keep(self, game: GamePlan, figures: GameFigures, files: dict[str, str]) -> GameOutcome:
-        if self._folder is None:
+        if self.folder is None:
             return _make_outcome(figures, None, reused=False)
         home = name_folder(game.entry.name)
         record = {
@@ -133,15 +147,17 @@ class ResultStore:
             "sizes": {name: len(text.encode()) for name, text in files.items()},
             "figures": asdict(figures),
         }
-        self._folder.remove(f"{home}/{RECORD}")
+        self.folder.remove(f"{home}/{RECORD}")
         for name, text in (files | {RECORD: json.dumps(record, indent=2) + "\n"}).items():
-            self._folder.put(f"{home}/{name}", text)
+            self.folder.put(f"{home}/{name}", text)
+        checkpoints = self.folder.list(f"{home}/{CHECKPOINTS}") if game.entry.commands else {}
+        self.folder.remove(*(f"{home}/{CHECKPOINTS}/{name}" for name in checkpoints))
         return _make_outcome(figures, home, reused=False)
 
     def forget(self, name: str) -> None:
         """An old result must not outlive the error that replaces it."""
-        if self._folder:
-            self._folder.remove(*(f"{name_folder(name)}/{file}" for file in (RECORD, RESULT, PAGE)))
+        if self.folder:
+            self.folder.remove(*(f"{name_folder(name)}/{file}" for file in (RECORD, RESULT, PAGE)))
 
 
 def _make_outcome(figures: GameFigures, home: str | None, reused: bool) -> GameOutcome:
@@ -155,6 +171,8 @@ def _make_outcome(figures: GameFigures, home: str | None, reused: bool) -> GameO
         exact=figures.exact,
         baseline_rtp=figures.baseline_rtp,
         candidate_rtp=figures.candidate_rtp,
+        spins=figures.spins,
+        resimulated=figures.resimulated,
         reused=reused,
         seconds=figures.seconds,
         result=home and f"{home}/{RESULT}",

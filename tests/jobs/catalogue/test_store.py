@@ -82,7 +82,9 @@ def test_a_record_that_0_1_1_wrote_is_opened(tmp_path):
 
 def test_format_2_is_what_is_written(tmp_path, entry):
     ResultStore(tmp_path).keep(SEVENS, FIGURES, FILES)
-    assert json.loads((tmp_path / FORMAT_1_FOLDER / "record.json").read_text()) == FORMAT_2
+    added = {"spins": None, "attempts_p_value": None, "family": None, "resimulated": False}
+    written = json.loads((tmp_path / FORMAT_1_FOLDER / "record.json").read_text())
+    assert written == FORMAT_2 | {"figures": FORMAT_2["figures"] | added}
     stamp = plan_game(entry).stamp
     assert stamp.keys() == FORMAT_1["stamp"].keys()
     assert stamp["inputs"]["baseline"].keys() == FORMAT_1["stamp"]["inputs"]["baseline"].keys()

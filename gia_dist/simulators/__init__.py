@@ -1,0 +1,1 @@
+"""Running a user's simulator: which shards it plays, and the processes that play them."""

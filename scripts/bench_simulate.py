@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from gia_dist import simulate
 from gia_dist.games import play
-from gia_dist.games.names import GAMES
+from gia_dist.games.names import ALL_GAMES
 from scripts.measuring import print_table
 
 OUTPUTS = [(layout, suffix) for layout in ("rounds", "thesis") for suffix in ("parquet", "csv")]
@@ -62,7 +62,7 @@ def main():
     print(f"Million spins a second a core (by the clock, on {os.cpu_count()} cores).\n")
     heads = ["game", "in memory", *map(", ".join, OUTPUTS), "compiling"]
     with TemporaryDirectory() as folder:
-        print_table(heads, (row(game, spins, folder) for game in GAMES))
+        print_table(heads, (row(game, spins, folder) for game in ALL_GAMES))
 
 
 if __name__ == "__main__":

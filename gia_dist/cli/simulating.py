@@ -6,27 +6,34 @@ from collections.abc import Mapping
 from typing import Any
 
 import gia_dist
+from gia_dist.errors import SettingError
 from gia_dist.games import names
+from gia_dist.games.config_faults import CONFIG_FAULTS
 
 RUN = {
     "spins": ("N", f"how many spins; default: {names.DEFAULT_SPINS:,}"),
-    "fault": ("NAME[=SIZE]", "a fault from the list below; default: none"),
+    "fault": ("NAME[=SIZE]", "a fault from the lists below, or several with commas; default: none"),
     "layout": ("|".join(names.LAYOUTS), f"the file's columns; default: {names.LAYOUTS[0]}"),
 }
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("game", metavar="GAME", help=", ".join(names.GAMES))
-    help = "the file to write, CSV or Parquet by its suffix"
+    parser.add_argument("game", metavar="GAME", help=", ".join(names.ALL_GAMES))
+    help = "the file to write, CSV or Parquet by its suffix, or - for CSV on standard output"
     parser.add_argument("-o", "--output", metavar="FILE", required=True, help=help)
     _add_options(parser, RUN)
     _add_options(parser.add_argument_group("the players and the set-up"), names.SETUP)
     faults = {names.THESIS: "the game's own bug, one of the next four"}
     faults.update({name: _described(fault) for name, fault in names.FAULTS.items()})
-    parser.epilog = f"games:\n{_listed(names.GAMES)}\n\nfaults:\n{_listed(faults)}"
+    lists = {"games": names.ALL_GAMES, "faults": faults}
+    for name, fault in CONFIG_FAULTS.items():
+        lists.setdefault(f"faults in the configuration of {fault.game}", {})[name] = fault.help
+    parser.epilog = "\n\n".join(f"{title}:\n{_listed(rows)}" for title, rows in lists.items())
 
 
 def job(options: Namespace, values: dict[str, Any]) -> Any:
+    if options.json and options.output == names.STANDARD_OUTPUT:
+        raise SettingError("With -o -, standard output holds the run, so leave out --json.")
     own = {name: getattr(options, name) for name in (*RUN, *names.SETUP)}
     given = {name: value for name, value in own.items() if value is not None}
     return gia_dist.simulate(options.game, options.output, **given, **values)

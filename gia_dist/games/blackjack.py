@@ -7,13 +7,28 @@ on any two cards, also after a split, and may split once; split aces get one car
 import numpy as np
 
 from gia_dist.arrays import Floats, Integers
+from gia_dist.games.configs import BlackjackConfig
+from gia_dist.games.logs import Columns
 from gia_dist.games.streams import States, below
 from gia_dist.jit import kernel
 
 DECKS = 6
 PENETRATION = 0.75
-NATURAL_PAYS = 1.5
 ACE = 1
+
+# The player's total is that of the last hand played. Every total over 21 is logged as it is.
+COLUMNS: Columns = {
+    "player_card1": int,
+    "player_card2": int,
+    "dealer_card": int,
+    "player_total": int,
+    "dealer_total": int,
+    "doubled": bool,
+    "split": bool,
+    "result": ("loss", "push", "win", "natural"),
+}
+PLAYER_TOTAL, DEALER_TOTAL, DOUBLED, SPLIT, RESULT = range(3, len(COLUMNS))
+NATURAL = 3
 
 # By the player's total, against the dealer's A, 2, 3 ... 10. H hits and S stands; D doubles or
 # else hits, and d doubles or else stands. Lower totals hit, and higher ones stand.
@@ -60,38 +75,61 @@ _MOVES = np.array([_moves(HARD), _moves(SOFT)])
 _SPLITS = np.array([[up in SPLITS.get(card, ()) for up in range(11)] for card in range(11)])
 
 
-def play(states: States, offsets: Integers, bug: float) -> Floats:
+def play(
+    states: States, offsets: Integers, bug: float, config: BlackjackConfig, log: Integers | None
+) -> Floats:
     """`bug` is the share of the aces that are missing.
 
     A win is the opening bet plus the net result, so a lost double wins -1.
     """
     suits = 4 * DECKS
-    counts = [round(suits * (1 - bug)), *[suits] * 8, 4 * suits]
-    return _play(states, offsets, np.repeat(np.arange(1, 11), counts))
+    counts = [round(suits * (1 - bug)), *[suits] * 8, config.ten_ranks * suits]
+    cards = np.repeat(np.arange(1, 11), counts)
+    return _play(states, offsets, cards, config.natural_pays, config.hits_soft_17, log)
 
 
 @kernel
-def _play(states: States, offsets: Integers, cards: Integers) -> Floats:
+def _play(
+    states: States,
+    offsets: Integers,
+    cards: Integers,
+    natural_pays: float,
+    hits_soft_17: bool,
+    log: Integers | None,
+) -> Floats:
     wins = np.empty(len(states))
     for session in range(len(offsets) - 1):
         shoe, dealt = cards.copy(), 0
         for spin in range(offsets[session], offsets[session + 1]):
             if dealt >= PENETRATION * len(shoe):
                 dealt = 0
-            net, dealt = _round(shoe, dealt, states[spin])
+            net, dealt = _round(shoe, dealt, states[spin], natural_pays, hits_soft_17, log, spin)
             wins[spin] = 1 + net
     return wins
 
 
 @kernel
-def _round(shoe: Integers, dealt: int, state: np.uint64) -> tuple[float, int]:
+def _round(
+    shoe: Integers,
+    dealt: int,
+    state: np.uint64,
+    natural_pays: float,
+    hits_soft_17: bool,
+    log: Integers | None,
+    spin: int,
+) -> tuple[float, int]:
     """The player's net result, and how many cards have now left the shoe."""
     first, up = _deal(shoe, dealt, state), _deal(shoe, dealt + 1, state)
     second, hole = _deal(shoe, dealt + 2, state), _deal(shoe, dealt + 3, state)
     dealt += 4
     natural, dealer_natural = _is_natural(first, second), _is_natural(up, hole)
+    if log is not None:
+        log[spin, 0], log[spin, 1], log[spin, 2] = first, second, up
+        log[spin, PLAYER_TOTAL] = _total(first + second, first == ACE or second == ACE)
+        log[spin, DEALER_TOTAL] = _total(up + hole, up == ACE or hole == ACE)
+        log[spin, RESULT] = int(natural) if dealer_natural else NATURAL
     if natural or dealer_natural:
-        return (natural - 1.0 if dealer_natural else NATURAL_PAYS), dealt
+        return (natural - 1.0 if dealer_natural else natural_pays), dealt
 
     other_total, other_bet = 22, 0
     split = first == second and _SPLITS[first, up]
@@ -103,11 +141,18 @@ def _round(shoe: Integers, dealt: int, state: np.uint64) -> tuple[float, int]:
     total, bet, dealt = _hand(shoe, dealt, state, first, second, up, split)
 
     points, has_ace = up + hole, up == ACE or hole == ACE
-    while min(total, other_total) <= 21 and _total(points, has_ace) < 17:
+    while min(total, other_total) <= 21 and _total(points, has_ace) < 17 + (
+        hits_soft_17 & (points == 7)
+    ):
         card = _deal(shoe, dealt, state)
         points, has_ace, dealt = points + card, has_ace or card == ACE, dealt + 1
     dealer = _total(points, has_ace)
-    return float(bet * _result(total, dealer) + other_bet * _result(other_total, dealer)), dealt
+    net = bet * _result(total, dealer) + other_bet * _result(other_total, dealer)
+    if log is not None:
+        log[spin, PLAYER_TOTAL], log[spin, DEALER_TOTAL] = total, dealer
+        log[spin, DOUBLED], log[spin, SPLIT] = max(bet, other_bet) == 2, split
+        log[spin, RESULT] = 1 + np.sign(net)
+    return float(net), dealt
 
 
 @kernel

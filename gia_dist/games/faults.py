@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats
 from gia_dist.games import memory
+from gia_dist.games.names import PERIOD
 from gia_dist.games.players import picked
 from gia_dist.games.recipe import Recipe
 from gia_dist.games.rules import RULES, Rules, profile
@@ -23,7 +24,6 @@ BIG_WIN_REACH = 10
 PHASE_SPINS = 50.0
 FIRST_SPINS = 10
 DRIFT_SPINS = 1000
-PERIOD = 50
 OTHER_GAME_LUCK = 0.5
 STUCK_HIT_RATE = 0.9
 HOT_LUCK = 1.0

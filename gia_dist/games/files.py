@@ -1,6 +1,7 @@
 """Writing a simulated run: workers make the pieces, and one writer joins them in order."""
 
 import posixpath
+import sys
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from pyarrow import parquet
 from gia_dist.errors import GiaError, SettingError, missing_extra
 from gia_dist.games import layouts
 from gia_dist.games.csv_text import csv_text
+from gia_dist.games.names import STANDARD_OUTPUT
 from gia_dist.games.playing import played
 from gia_dist.games.recipe import Recipe
 from gia_dist.runs.sources import redact
@@ -47,6 +49,8 @@ class Piece:
 
 
 def format_of(output: str) -> str:
+    if output == STANDARD_OUTPUT:
+        return "csv"
     suffix = posixpath.splitext(output)[1].lower()
     if suffix not in FORMATS:
         raise SettingError(f"The output's name must end in .csv or .parquet: {redact(output)}")
@@ -66,7 +70,7 @@ def piece(recipe: Recipe, file_format: str, sessions: range, most_spins: int) ->
 
 
 def write(output: str, pieces: Iterable[Piece]) -> Totals:
-    """The file appears whole, or not at all. No piece is asked for until it is open."""
+    """A file appears whole, or not at all. No piece is asked for until it is open."""
     totals = Totals()
 
     def parts() -> Iterator[Any]:
@@ -75,7 +79,7 @@ def write(output: str, pieces: Iterable[Piece]) -> Totals:
             totals += each.totals
             yield from each.parts
 
-    with _published(output) as file:
+    with _open_stdout() if output == STANDARD_OUTPUT else _published(output) as file:
         if format_of(output) == "csv":
             for text in parts():
                 file.write(text)
@@ -93,6 +97,17 @@ def _write_parquet(file: BinaryIO, tables: Iterator[pa.Table]) -> None:
                 group = []
             group.append(table)
         writer.write_table(pa.concat_tables(group), GROUP_ROWS)
+
+
+@contextmanager
+def _open_stdout() -> Iterator[BinaryIO]:
+    try:
+        sys.stdout.flush()
+        # By its descriptor, since the command line sends what a job prints to standard error.
+        with open(1, "wb", closefd=False) as stream:
+            yield stream
+    except OSError as error:
+        raise _cannot_write("to standard output", error) from error
 
 
 @contextmanager

@@ -4,7 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from gia_dist.arrays import Floats, Integers, offsets_of
+from gia_dist.games.logs import DECIMALS, Amount, decode_log
 from gia_dist.games.recipe import Recipe
+from gia_dist.games.rules import RULES
 from gia_dist.games.spins import MODES, Spins, numbers_within
 from gia_dist.hashing import mix
 from gia_dist.jit import kernel
@@ -12,9 +14,6 @@ from gia_dist.runs.block import THESIS_STEP_SPINS, Block
 
 # The thesis notes the balance to the nearest ten.
 BALANCE_UNIT = 10
-
-# Amounts are rounded to this many decimals, so that three tenths are written 0.3.
-DECIMALS = 6
 
 
 def table(recipe: Recipe, spins: Spins) -> pa.Table:
@@ -35,6 +34,7 @@ def table(recipe: Recipe, spins: Spins) -> pa.Table:
                 "spin": spins.numbers,
                 "stake": spins.stake,
                 "win": np.round(spins.win * spins.stake, DECIMALS),
+                **_decode_outcomes(recipe, spins),
             }
         )
     return rows.append_column("mode", _modes(spins, np.diff(offsets))) if recipe.modes else rows
@@ -62,6 +62,13 @@ def block(recipe: Recipe, spins: Spins) -> Block:
         rounds=rounds,
         by=_modes(spins, lengths) if recipe.modes else None,
     )
+
+
+def _decode_outcomes(recipe: Recipe, spins: Spins) -> dict[str, pa.Array]:
+    if spins.log is None:
+        return {}
+    jackpot = {"jackpot_win": Amount(1 / recipe.jackpot)} if recipe.jackpot else {}
+    return decode_log(spins.log, RULES[recipe.game].columns | jackpot, spins.stake)
 
 
 def _modes(spins: Spins, lengths: Integers) -> pa.DictionaryArray:

@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass
 
+# The thesis's four.
 GAMES = {
     "slot": "five reels, ten paylines, wilds and free games",
     "dice": "poker dice: five dice, paid by the hand",
     "blackjack": "six decks, played with basic strategy",
     "roulette": "one zero, with the stake spread over mixed bets",
 }
+ALL_GAMES = {**GAMES, "volatile-slot": "scatters, free spins, a multiplier wheel and a cap"}
 
 # At a stake of 1, the thesis layout's rounding would hide the half stake that a natural adds.
-USUAL_STAKES = {"slot": 1.0, "dice": 1.0, "blackjack": 5.0, "roulette": 1.0}
+USUAL_STAKES = {**dict.fromkeys(ALL_GAMES, 1.0), "blackjack": 5.0}
 
 LAYOUTS = ("rounds", "thesis")
 DEFAULT_SPINS = 5_000_000
+PERIOD = 50  # Of the fault `periodic`, in spins.
+STANDARD_OUTPUT = "-"
 
 # Stands for whichever fault is the thesis's bug in the game.
 THESIS = "thesis"
@@ -125,6 +129,7 @@ SETUP: dict[str, tuple[str | None, str]] = {
     "jackpot": ("X", "add a jackpot of this many stakes"),
     "jackpot_odds": ("N", "the jackpot falls once in this many spins; default: 5,000,000"),
     "modes": (None, "add a mode column: normal, auto or turbo, by session"),
+    "log_outcomes": (None, "add columns for what the game drew, and for the parts of the win"),
     "reorder_from": (
         "SPIN",
         "call the generator in another order from this spin of each session",

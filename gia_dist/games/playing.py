@@ -7,8 +7,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from gia_dist.arrays import Integers, offsets_of
+from gia_dist.errors import SettingError
 from gia_dist.games import faults, layouts, players
 from gia_dist.games.names import FAULTS
 from gia_dist.games.recipe import Recipe
@@ -36,9 +38,28 @@ def play(
 ) -> Block:
     """The run that `simulate` would write, in memory and without Dask."""
     recipe = Recipe.parse(game, parsed("seed", count(0), seed), layout, fault, setup)
+    if recipe.log_outcomes:
+        raise SettingError("`play` gives no outcome columns. Call `play_rows` for them.")
+    return Block.concat([layouts.block(recipe, batch) for batch in _play_run(recipe, spins)])
+
+
+def play_rows(
+    game: str,
+    spins: int,
+    seed: int = 0,
+    fault: str | None = None,
+    *,
+    layout: str = "rounds",
+    **setup: Any,
+) -> pa.Table:
+    """The rows that `simulate` would write, as an Arrow table and without Dask."""
+    recipe = Recipe.parse(game, parsed("seed", count(0), seed), layout, fault, setup)
+    return pa.concat_tables(layouts.table(recipe, batch) for batch in _play_run(recipe, spins))
+
+
+def _play_run(recipe: Recipe, spins: int) -> Iterator[Spins]:
     spins = parsed("spins", count(1), spins)
-    batches = played(recipe, range(1, spins + 1), spins)
-    return Block.concat([layouts.block(recipe, batch) for batch in batches])
+    return played(recipe, range(1, spins + 1), spins)
 
 
 def bugged_sessions(sessions: int, seed: int, share: float) -> Integers:
@@ -93,17 +114,21 @@ def _batch(recipe: Recipe, sessions: Integers, lengths: Integers) -> Spins:
     streams = Streams(recipe.seed, sessions)
     offsets = offsets_of(lengths)
     own_bug = recipe.size if recipe.fault and FAULTS[recipe.fault].game else None
+    rules, states = RULES[recipe.game], _states(recipe, streams, offsets)
+    log = np.zeros((len(states), len(rules.columns)), np.int64) if recipe.log_outcomes else None
     spins = Spins(
         sessions,
         players.modes(streams),
         offsets,
         players.planned_stakes(recipe, streams, offsets),
-        RULES[recipe.game].play(_states(recipe, streams, offsets), offsets, float(own_bug or 0)),
+        rules.play(states, offsets, float(own_bug or 0), recipe.config, log),
+        log,
     )
     spins = faults.with_fault(recipe, streams, spins)
     if recipe.jackpot:
         falls = streams.per_spin(Purpose.JACKPOT, offsets) < 1 / recipe.jackpot_odds
-        spins = replace(spins, win=spins.win + recipe.jackpot * falls)
+        log = None if log is None else np.column_stack([log, falls])
+        spins = replace(spins, win=spins.win + recipe.jackpot * falls, log=log)
     return players.reacting(recipe, spins)
 
 

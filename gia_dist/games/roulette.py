@@ -1,18 +1,21 @@
 """Single-zero roulette. Before each spin, the player spreads the stake over some bets."""
 
 from collections.abc import Collection
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
 from gia_dist.arrays import Floats, Integers
+from gia_dist.games.configs import RouletteConfig
+from gia_dist.games.logs import Columns
 from gia_dist.games.streams import States, below
 from gia_dist.jit import kernel
 
 POCKETS = 37
 
-RED = (1, 3, 5, 7, 9, 12, 14, 16, 18, 19, 21, 23, 25, 27, 30, 32, 34, 36)
-BLACK = tuple(number for number in range(1, POCKETS) if number not in RED)
+NUMBERS = range(1, POCKETS)
+RED = RouletteConfig.red
+BLACK = tuple(number for number in NUMBERS if number not in RED)
 ODD, EVEN = range(1, 37, 2), range(2, 37, 2)
 LOW, HIGH = range(1, 19), range(19, 37)
 DOZENS = range(1, 13), range(13, 25), range(25, 37)
@@ -35,27 +38,57 @@ SPREADS: tuple[tuple[tuple[int, Collection[int]], ...], ...] = (
 )
 
 
-def play(states: States, offsets: Integers, bug: float) -> Floats:
+# A name for each spread, for the log.
+BET_TYPES = (
+    "red",
+    "black",
+    "odd_high",
+    "even_low",
+    "two_dozens",
+    "dozen_column",
+    "black_17",
+    "red_zero",
+    "inside",
+    "column_7_23",
+)
+LOGGED: Columns = {"bet_type": BET_TYPES, "pocket": int, "colour": ("green", "red", "black")}
+
+
+def play(
+    states: States, offsets: Integers, bug: float, config: RouletteConfig, log: Integers | None
+) -> Floats:
     """The highest `bug` numbers never come up."""
-    return _play(states, POCKETS - int(bug), _returns())
+    slots = POCKETS + config.zeros - 1
+    wins = _play(states, slots, POCKETS - int(bug), _returns(config), log)
+    if log is not None:
+        log[:, 2] = np.array([0, *(1 if n in config.red else 2 for n in NUMBERS)])[log[:, 1]]
+    return wins
 
 
-@cache
-def _returns() -> Floats:
+@lru_cache
+def _returns(config: RouletteConfig) -> Floats:
     """Stakes won, by spread and pocket. A bet on n numbers returns 36 / n times its chips."""
+    colours = {RED: config.red, BLACK: tuple(n for n in NUMBERS if n not in config.red)}
     chips_won = np.zeros((len(SPREADS), POCKETS))
     for spread, bets in enumerate(SPREADS):
         for chips, numbers in bets:
-            chips_won[spread, list(numbers)] += chips * 36 / len(numbers)
+            returns = config.single_returns if len(numbers) == 1 else 36
+            covered = colours.get(tuple(numbers), numbers)
+            chips_won[spread, list(covered)] += chips * returns / len(numbers)
     return chips_won / CHIPS
 
 
 @kernel
-def _play(states: States, live_pockets: int, returns: Floats) -> Floats:
+def _play(
+    states: States, slots: int, live_pockets: int, returns: Floats, log: Integers | None
+) -> Floats:
     wins = np.empty(len(states))
     for spin in range(len(states)):
-        pocket = below(states[spin], 1, POCKETS)
+        pocket = below(states[spin], 1, slots)
         if pocket >= live_pockets:
-            pocket = below(states[spin], 2, live_pockets)
-        wins[spin] = returns[below(states[spin], 0, len(returns)), pocket]
+            pocket = 0 if pocket >= POCKETS else below(states[spin], 2, live_pockets)
+        spread = below(states[spin], 0, len(returns))
+        wins[spin] = returns[spread, pocket]
+        if log is not None:
+            log[spin, 0], log[spin, 1] = spread, pocket
     return wins

@@ -17,6 +17,7 @@ class Spins:
     offsets: Integers  # Session i has the spins offsets[i]:offsets[i + 1].
     stake: Floats  # In money.
     win: Floats  # In stakes.
+    log: Integers | None = None  # The outcomes, with a row for each spin.
 
     def __len__(self) -> int:
         return len(self.win)
@@ -38,15 +39,15 @@ class Spins:
             return self
         kept = np.searchsorted(self.offsets, spins)
         offsets = np.append(self.offsets[:kept], spins)
-        return Spins(
-            self.sessions[:kept], self.modes[:kept], offsets, self.stake[:spins], self.win[:spins]
-        )
+        fewer = replace(self, sessions=self.sessions[:kept], modes=self.modes[:kept])
+        return fewer._select(slice(spins), offsets)
 
     def shortened(self, lengths: Integers) -> "Spins":
-        kept = self.numbers <= self.each_spin(lengths)
-        return replace(
-            self, offsets=offsets_of(lengths), stake=self.stake[kept], win=self.win[kept]
-        )
+        return self._select(self.numbers <= self.each_spin(lengths), offsets_of(lengths))
+
+    def _select(self, kept: slice | NDArray[np.bool_], offsets: Integers) -> "Spins":
+        log = None if self.log is None else self.log[kept]
+        return replace(self, offsets=offsets, stake=self.stake[kept], win=self.win[kept], log=log)
 
 
 def numbers_within(offsets: Integers) -> Integers:

@@ -3,13 +3,14 @@
 import os
 from collections import deque
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count as counting
 from typing import TYPE_CHECKING, Any
 
-from gia_dist.engine import Engine, connect
+from gia_dist.engine import Engine, InlineEngine, connect
 from gia_dist.games import files
-from gia_dist.games.names import DEFAULT_SPINS, SETUP
+from gia_dist.games.names import DEFAULT_SPINS, SETUP, STANDARD_OUTPUT
 from gia_dist.games.playing import sessions_for
 from gia_dist.games.recipe import Recipe
 from gia_dist.parsers import count, parsed
@@ -42,13 +43,15 @@ class Simulation:
     rows: int
     rtp: float
     timings: dict[str, float]
+    config_faults: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, "job": "simulate", **plain(self)}
 
     def __str__(self) -> str:
         size = "" if self.size is None else f"={self.size:g}"
-        fault = f" with {self.fault}{size}" if self.fault else ""
+        faults = [*([f"{self.fault}{size}"] if self.fault else []), *self.config_faults]
+        fault = f" with {' and '.join(faults)}" if faults else ""
         stakes = " or ".join(f"{stake:g}" for stake in dict.fromkeys(self.stakes))
         return (
             f"Wrote {self.output}: {self.game}{fault}, {self.spins:,} spins in "
@@ -68,8 +71,8 @@ def simulate(
 ) -> Simulation:
     """Play `spins` spins of a game, and write them to a CSV or Parquet file, local or at a URL.
 
-    `fault` is `NAME` or `NAME=SIZE`. The options are the set-up's (`games.names.SETUP`), the seed
-    and the cluster's.
+    The output `-` is CSV on standard output. `fault` is `NAME` or `NAME=SIZE`, or several with
+    commas between. The options are the set-up's (`games.names.SETUP`), the seed and the cluster's.
     """
     setup = {name: options.pop(name) for name in SETUP if name in options}
     settings = Settings.parse(options, SIMULATE)
@@ -78,7 +81,10 @@ def simulate(
     path = os.fspath(output)
     # A bad name is refused before any cluster starts.
     files.format_of(path)
-    with connect(settings, client) as engine, engine.stage("simulate"):
+    # A simulator command is one of many, and may run on a worker: it must not wait for a cluster.
+    alone = path == STANDARD_OUTPUT and not (client or settings.scheduler or settings.workers)
+    opened = nullcontext(InlineEngine()) if alone else connect(settings, client)
+    with opened as engine, engine.stage("simulate"):
         totals = simulate_on(engine, recipe, spins, path, settings)
     return Simulation(
         output=redact(path),
@@ -93,6 +99,7 @@ def simulate(
         rows=totals.rows,
         rtp=float(totals.won / totals.staked),
         timings=engine.timings,
+        config_faults=recipe.config_faults,
     )
 
 

@@ -9,7 +9,11 @@ import pytest
 from scipy import stats
 
 from gia_dist.games import blackjack, play, roulette, slot
+from gia_dist.games.configs import FAIR
 from gia_dist.games.streams import Purpose, Streams, below, spin_states
+
+SLOT = FAIR["slot"]
+PAYS = {symbol: amounts for symbol, *amounts in SLOT.pays}
 
 
 def states_of(sessions, length):
@@ -29,7 +33,7 @@ def assert_frequencies(wins, ways):
 
 
 def window(reel, stop):
-    return [slot.STRIPS[reel][stop - back] for back in (2, 1, 0)]
+    return [SLOT.strips[reel][stop - back] for back in (2, 1, 0)]
 
 
 def slot_rtp(boost):
@@ -45,11 +49,11 @@ def slot_rtp(boost):
         )
 
     base = 0
-    for line, (symbol, pays) in product(slot.LINES, slot.PAYS.items()):
+    for line, (symbol, pays) in product(SLOT.lines, PAYS.items()):
         chances = [*(chance(reel, row, symbol) for reel, row in enumerate(line)), 0]
         for matched, pay in zip((3, 4, 5), pays, strict=True):
-            base += np.prod(chances[:matched]) * (1 - chances[matched]) * pay / len(slot.LINES)
-    return base * (1 + stats.binom.sf(2, 5, shows) * slot.FREE_GAMES * slot.FREE_MULTIPLIER)
+            base += np.prod(chances[:matched]) * (1 - chances[matched]) * pay / len(SLOT.lines)
+    return base * (1 + stats.binom.sf(2, 5, shows) * SLOT.free_games * SLOT.free_multiplier)
 
 
 @pytest.mark.parametrize(("fault", "boost"), [(None, 0), ("bonus-symbol", 0.3)])
@@ -63,11 +67,11 @@ def test_slot_pays_each_spin_as_a_reader_of_the_screen_would():
 
     def line_bets(reels):
         total = 0
-        for line in slot.LINES:
+        for line in SLOT.lines:
             shown = [reels[reel][int(row)] for reel, row in enumerate(line)]
             matched = next((n for n in range(5) if shown[n] not in (shown[0], "W")), 5)
             if matched >= 3 and shown[0] != "B":
-                total += slot.PAYS[shown[0]][matched - 3]
+                total += PAYS[shown[0]][matched - 3]
         return total
 
     states, offsets = states_of(1, 3000)
@@ -77,11 +81,11 @@ def test_slot_pays_each_spin_as_a_reader_of_the_screen_would():
         won = line_bets(reels)
         if sum("B" in reel for reel in reels) >= 3:
             features += 1
-            free = [screen(state, game + 1) for game in range(slot.FREE_GAMES)]
-            won += slot.FREE_MULTIPLIER * sum(map(line_bets, free))
+            free = [screen(state, game + 1) for game in range(SLOT.free_games)]
+            won += SLOT.free_multiplier * sum(map(line_bets, free))
         expected.append(won / 10)
     assert features > 10
-    assert slot.play(states, offsets, 0.0).tolist() == expected
+    assert slot.play(states, offsets, 0.0, SLOT, None).tolist() == expected
 
 
 def test_dice_pays_as_often_as_all_its_throws_do():
@@ -169,7 +173,7 @@ def best_blackjack_return(aces):
 
 def test_basic_strategy_from_a_deep_shoe_returns_what_the_best_play_does(monkeypatch):
     monkeypatch.setattr(blackjack, "DECKS", 200)
-    net = blackjack.play(*states_of(100, 200_000), 0.0) - 1
+    net = blackjack.play(*states_of(100, 200_000), 0.0, FAIR["blackjack"], None) - 1
     assert_mean(net, best_blackjack_return(aces=1))
 
 

@@ -1,6 +1,8 @@
 """Simulated files."""
 
 import json
+import subprocess
+import sys
 
 import fsspec
 import numpy as np
@@ -137,3 +139,15 @@ def test_worker_processes_give_the_same_file(tmp_path, client):
             simulate("dice", tmp_path / f"there{suffix}", scheduler=cluster.address, **options)
     assert (tmp_path / "there.csv").read_bytes() == (tmp_path / "here.csv").read_bytes()
     assert read(tmp_path / "there.parquet").win.equals(read(tmp_path / "here.csv").win)
+
+
+def test_standard_output_holds_the_run_and_nothing_else(tmp_path, client):
+    words = "simulate volatile-slot -o - --spins 3000 --seed 7 --log-outcomes --fault low-cap"
+    output = subprocess.check_output([sys.executable, "-m", "gia_dist", *words.split()])
+    options = {"spins": 3000, "seed": 7, "log_outcomes": True, "fault": "low-cap"}
+    for suffix in SUFFIXES:
+        made = simulate("volatile-slot", tmp_path / f"run{suffix}", client=client, **options)
+    assert output == (tmp_path / "run.csv").read_bytes()
+    assert "volatile-slot with low-cap, 3,000 spins" in str(made)
+    text, rows = read(tmp_path / "run.csv"), read(tmp_path / "run.parquet")
+    assert text.to_numpy().tolist() == rows.to_numpy().tolist()

@@ -20,6 +20,8 @@ def test_an_rtp_is_a_percentage_or_a_fraction(typed):
         ("trees", True),
         ("series", "all"),
         ("column", "prize=Win"),
+        ("label", ["build"]),
+        ("label", 7),
     ],
 )
 def test_a_bad_value_is_refused_by_name(name, value):
@@ -37,4 +39,5 @@ def test_a_misspelt_or_misplaced_setting_is_refused():
 def test_typed_values_equal_passed_ones():
     typed = {"sample-spins": "5e6", "column": ["win=Paid", "stake=a=b"], "tune": "true"}
     passed = {"sample_spins": 5_000_000, "column": {"win": "Paid", "stake": "a=b"}, "tune": True}
+    typed["label"], passed["label"] = ["build=7", "note=a=b"], {"build": 7, "note": "a=b"}
     assert Settings.parse(typed) == Settings.parse(passed)

@@ -15,6 +15,7 @@ from gia_dist.version import __version__
 
 # The help's sections, everyday ones first, and the groups of settings in each.
 SECTIONS = {
+    "output": ("labels",),
     "the verdict": ("summary", "verdict", "comparison"),
     "running a simulator": ("simulator", "simulators", "size", "looks", "shards"),
     "reading the runs": ("reading",),
@@ -115,10 +116,11 @@ def _add_command(commands: Any, command: Command) -> _Parser:
     )
     parser.set_defaults(out=command.default_out, exit_zero=False)
     command.add_arguments(parser)
-    _add_output(parser.add_argument_group("output"), command)
     has_two_runs = "simulator" not in command.groups
     for title, groups in SECTIONS.items():
         section = parser.add_argument_group(title)  # The help leaves out an empty one.
+        if title == "output":
+            _add_output(section, command)
         for group in groups:
             for setting in declared(command.groups):
                 if _find_group(setting) == group:

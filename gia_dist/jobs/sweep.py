@@ -77,7 +77,7 @@ def _trials(settings: Settings, vary: Mapping[str, Any]) -> tuple[list[str], lis
 
 def _choices(name: str, values: Any) -> list[Any]:
     setting = {setting.name: setting for setting in declared(SWEEP)}.get(name.replace("-", "_"))
-    if setting and setting.metadata["group"] == "cluster":
+    if setting and setting.metadata["group"] in ("cluster", "labels"):
         raise SettingError(f"{name} never changes a result, so there is nothing to sweep.")
     if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
         raise SettingError(f"vary needs a list of values for {name}.")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import UTC, datetime
 from typing import Any, ClassVar, Literal
 
 from gia_dist.version import __version__
@@ -63,6 +64,8 @@ class Result:
     settings: dict[str, Any]
     timings: dict[str, float]  # Seconds, by stage.
     version: str = __version__
+    # The day on which it was made, in UTC. Release 0.1.1 stored none.
+    date: str | None = field(default_factory=lambda: datetime.now(UTC).date().isoformat())
 
     def to_dict(self) -> dict[str, Any]:
         shared = plain(self)

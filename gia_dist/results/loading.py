@@ -21,7 +21,7 @@ def rebuild_result(stored: Any) -> Result:
     kind = _find_results().get(str(stored.get("job")))
     if kind is None:
         raise ValueError(f"no result belongs to the job {stored.get('job')!r}")
-    return rebuild(kind, stored)
+    return rebuild(kind, {"date": None} | stored)
 
 
 def rebuild(annotation: Any, value: Any, where: str = "") -> Any:

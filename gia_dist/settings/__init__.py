@@ -29,6 +29,17 @@ def _max_features(value: Any) -> str | float:
     return expecting("sqrt, log2 or a share up to 1", number(0, math.nextafter(1, 2)))(value)
 
 
+def _parse_labels(value: Any) -> dict[str, str]:
+    pairs: list[Any] = [value]
+    if isinstance(value, Mapping):
+        pairs = list(value.items())
+    elif isinstance(value, str | list | tuple):
+        pairs = [str(text).split("=", 1) for text in (pairs if isinstance(value, str) else value)]
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 and pair[0] for pair in pairs):
+        raise ValueError("NAME=VALUE, or a mapping of names to values")
+    return {str(name): str(text) for name, text in pairs}
+
+
 def _as_given(value: Any) -> Any:
     return value
 
@@ -41,6 +52,15 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
     """
 
     seed: int = setting("seed", 0, count(0), "seed of every random choice", "S")
+
+    label: Mapping[str, str] | None = setting(
+        "labels",
+        None,
+        _parse_labels,
+        "text to keep in the result and show on its report, such as build=1234",
+        "NAME=VALUE",
+        repeats=True,
+    )
 
     scheduler: str | None = setting(
         "cluster", None, str, "an existing Dask cluster; default: an embedded one", "ADDRESS"
@@ -180,6 +200,8 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
             if name not in known:
                 raise SettingError(f"There is no setting {key!r} here.{suggestion(name, known)}")
             checked[name] = _parsed(known[name], value)
+        if self.label and "label" in checked:
+            checked["label"] = {**self.label, **(checked["label"] or {})}
         settings = replace(self, **checked)
         if settings.expect_identical and settings.expect_rng_change:
             raise SettingError("Give one of --expect-identical and --expect-rng-change, not both.")
@@ -204,12 +226,13 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
 
 # The groups that each job takes.
 SIMULATE = ("seed", "cluster")
-SUMMARY = (*SIMULATE, "reading", "verdict", "summary", "simulator", "looks", "shards")
+SUMMARY = (*SIMULATE, "labels", "reading", "verdict", "summary", "simulator", "looks", "shards")
 _SAMPLED = (*SIMULATE, "reading", "sample")
 PROFILE = (*_SAMPLED, "simulator", "size", "shards")
-OUTLIERS = (*_SAMPLED, "outliers")
-SWEEP = (*_SAMPLED, "classifier", "estimator")
-DEMO = (*SIMULATE, "sample", "classifier", "estimator", "verdict", "comparison", "outliers")
+OUTLIERS = (*_SAMPLED, "labels", "outliers")
+SWEEP = (*_SAMPLED, "labels", "classifier", "estimator")
+_JUDGED = ("classifier", "estimator", "verdict", "comparison", "outliers")
+DEMO = (*SIMULATE, "labels", "sample", *_JUDGED)
 VERIFY = (*DEMO, "reading", "simulators", "looks", "shards")
 
 

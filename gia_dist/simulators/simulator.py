@@ -45,10 +45,11 @@ class Assignment:
     is_cancelled: Callable[[], bool] = bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Output:
     source: Any  # A pipe, a path or a frame.
     last_byte: Callable[[], bytes] = lambda: b"\n"  # Once it has been read.
+    ending: str = ""  # A command's exit code and standard error, once it has ended.
 
 
 class Simulator:
@@ -116,11 +117,12 @@ class Simulator:
         with self._watch(process, assignment, folder):
             if folder:
                 process.require_success()
-                yield _find_output(folder)
+                output = _find_output(folder)
             else:
-                yield Output(Pipe(OUTPUT, process.open_output), lambda: process.last_byte)
-                process.require_success()
-        process.close()
+                output = Output(Pipe(OUTPUT, process.open_output), lambda: process.last_byte)
+            yield output
+            process.require_success()
+        output.ending = process.close()
 
     @contextmanager
     def _call_function(self, assignment: Assignment) -> Iterator[Output]:
@@ -164,7 +166,8 @@ class Simulator:
     def blame(self, run: str, shard: Shard, fault: str) -> SimulatorError:
         whose = "The simulator" if run == "run" else f"The {run}'s simulator"
         asked = f"asked for {shard.asked:,} spins with seed {shard.seed}"
-        return SimulatorError(f"{whose} ({self.name}), {asked}, {self._hide_secrets(fault)}")
+        fault = self._hide_secrets(fault).rstrip()
+        return SimulatorError(f"{whose} ({self.name}), {asked}, {fault}")
 
     def _hide_secrets(self, text: str) -> str:
         """The values of options such as --api-key, and the credentials in URLs."""

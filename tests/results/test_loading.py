@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Literal
 
 import pytest
@@ -31,6 +32,12 @@ def test_an_earlier_release_s_result_opens_whole(file):
     opened = dict(list_leaves(result.to_dict() | {"format": stored["format"]}))
     assert {path: opened[path] for path, _ in list_leaves(stored)} == dict(list_leaves(stored))
     assert result.job in report.html(result)
+    assert result.date == stored.get("date")
+
+
+def test_a_new_result_is_dated_in_utc():
+    before = datetime.now(UTC).date().isoformat()
+    assert before <= examples.verification().date <= datetime.now(UTC).date().isoformat()
 
 
 @pytest.mark.parametrize("example", examples.EVERY_KIND)

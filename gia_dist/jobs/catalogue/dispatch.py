@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from distributed import Client
 
-from gia_dist import report
 from gia_dist.engine import Engine, InlineEngine, connect
 from gia_dist.engine.cluster import ClusterEngine, start_in_background
 from gia_dist.engine.monitor import KilledWorkerError
@@ -21,6 +20,7 @@ from gia_dist.jobs.catalogue.store import (
     GamePlan,
     ResultStore,
     describe_failure,
+    render_game,
 )
 from gia_dist.report.wording import printable
 from gia_dist.results.verdict import Verification
@@ -161,7 +161,7 @@ def verify_game(
 
     start = time.perf_counter()
     result = verify_on(engine, entry.baseline, entry.candidate, entry.settings)
-    return _describe_result(result, drawn, start)
+    return _describe_result(result, entry.name, drawn, start)
 
 
 def simulate_game(
@@ -171,17 +171,15 @@ def simulate_game(
 
     start = time.perf_counter()
     result, p_value, resimulated = settle_game(engine, game, store)
-    figures, files = _describe_result(result, store.keeps_files, start)
+    figures, files = _describe_result(result, game.entry.name, store.keeps_files, start)
     figures = replace(figures, spins=result.looks[-1].spins, resimulated=resimulated)
     return replace(figures, attempts_p_value=p_value, family=game.family), files
 
 
 def _describe_result(
-    result: Verification, drawn: bool, start: float
+    result: Verification, name: str, drawn: bool, start: float
 ) -> tuple[GameFigures, dict[str, str]]:
-    files = (
-        {report.PAGE: report.html(result), report.RESULT: report.json_text(result)} if drawn else {}
-    )
+    files = render_game(result, name) if drawn else {}
     figures = GameFigures(
         verdict=result.verdict,
         reason=result.reason,

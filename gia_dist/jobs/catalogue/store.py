@@ -11,10 +11,11 @@ from gia_dist.errors import GiaError, InputError
 from gia_dist.jobs.catalogue.identity import identify_simulators
 from gia_dist.jobs.catalogue.manifest import RUNS, GameEntry
 from gia_dist.report import PAGE, RESULT, Folder
+from gia_dist.report.files import remove_tables, render_files
 from gia_dist.report.ownership import mark_as_output
-from gia_dist.results.base import Verdict
+from gia_dist.results.base import Result, Verdict
 from gia_dist.results.catalogue import Game
-from gia_dist.results.loading import rebuild
+from gia_dist.results.loading import rebuild, rebuild_result
 from gia_dist.runs.sources import fingerprint, list_files, redact
 from gia_dist.settings import VERIFY
 from gia_dist.version import __version__
@@ -87,6 +88,7 @@ def plan_game(entry: GameEntry, family: int = 1) -> GamePlan:
     if None in (simulators, *prints.values()) or not isinstance(entry.settings.estimator, str):
         return GamePlan(entry, size, None, family)
     settings = replace(entry.settings, control=None).to_dict(VERIFY)
+    del settings["label"]  # New labels need no new verdict.
     inputs = {role: {"source": redact(runs[role]), "fingerprint": prints[role]} for role in runs}
     stamp = {"version": __version__, "inputs": inputs, "settings": settings}
     return GamePlan(entry, size, stamp | ({"simulators": simulators} if simulators else {}), family)
@@ -97,6 +99,10 @@ def name_folder(name: str) -> str:
     words = re.sub("[^a-z0-9]+", "-", name.lower())[:40].strip("-") or "game"
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
     return f"games/{words}-{digest[:16]}"
+
+
+def render_game(result: Result, name: str) -> dict[str, str]:
+    return render_files(result, name, f"../../{PAGE}")
 
 
 class ResultStore:
@@ -124,14 +130,20 @@ class ResultStore:
             current = record["format"] <= RECORD_FORMAT and record["stamp"] == game.stamp
             whole = current and all(
                 self.folder.size(f"{home}/{name}") == record["sizes"][name]
-                for name in (RESULT, PAGE)
+                for name in {RESULT, PAGE, *record["sizes"]}
             )
             figures = rebuild(GameFigures, record["figures"])
             # Among more games than before, a simulated change may have become a suspect.
             p_value, is_changed = figures.attempts_p_value or 0, figures.verdict == "changed"
             is_suspect = is_changed and p_value * game.family >= figures.alpha
             is_stale = is_suspect and game.family > (figures.family or 0)
-            return _make_outcome(figures, home, reused=True) if whole and not is_stale else None
+            if is_stale or not whole:
+                return None
+            if record.get("label") != (label := game.entry.settings.label or None):
+                result = rebuild_result(json.loads(self.folder.read(f"{home}/{RESULT}") or ""))
+                result = replace(result, settings=result.settings | {"label": label})
+                self.keep(game, figures, render_game(result, game.entry.name))
+            return _make_outcome(figures, home, reused=True)
         # Whatever is wrong with a record, verifying the game again mends it.
         except (GiaError, ValueError, KeyError, TypeError):
             return None
@@ -147,7 +159,10 @@ class ResultStore:
             "sizes": {name: len(text.encode()) for name, text in files.items()},
             "figures": asdict(figures),
         }
+        if game.entry.settings.label:
+            record["label"] = game.entry.settings.label
         self.folder.remove(f"{home}/{RECORD}")
+        remove_tables(self.folder, f"{home}/")
         for name, text in (files | {RECORD: json.dumps(record, indent=2) + "\n"}).items():
             self.folder.put(f"{home}/{name}", text)
         checkpoints = self.folder.list(f"{home}/{CHECKPOINTS}") if game.entry.commands else {}
@@ -158,6 +173,7 @@ class ResultStore:
         """An old result must not outlive the error that replaces it."""
         if self.folder:
             self.folder.remove(*(f"{name_folder(name)}/{file}" for file in (RECORD, RESULT, PAGE)))
+            remove_tables(self.folder, f"{name_folder(name)}/")
 
 
 def _make_outcome(figures: GameFigures, home: str | None, reused: bool) -> GameOutcome:

@@ -117,9 +117,9 @@ class ShardPool:
         """Play each run's first shard again."""
         firsts = [(own, own.run.reading.shards[0]) for own in self._runs.values() if own.run]
         for slot in [self._start(_Slot(own, shard, 0, 0, 0)) for own, shard in firsts]:
-            if _require_played(slot).run.reading.shards != [slot.shard]:
+            if (played := _require_played(slot)).run.reading.shards != [slot.shard]:
                 raise slot.owner.player.blame(
-                    slot.shard,
+                    played,
                     "ignores its seed: asked again, it played other spins. Draw every random "
                     "number from that seed, or add --expect-rng-change to do without replay.",
                 )
@@ -168,7 +168,7 @@ class ShardPool:
         own, played = slot.owner, _require_played(slot)
         if len(own.parts) > MERGE_WIDTH:
             self._merge(own, finishes=False)
-        own.run = own.player.add_shard(own.run, played.run)
+        own.run = own.player.add_shard(own.run, played)
         own.pace = played.seconds / slot.shard.asked
         own.parts.append(slot.future)
 

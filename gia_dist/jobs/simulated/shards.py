@@ -42,6 +42,7 @@ TELLING_STEPS = 1000  # Fewer could be the same by chance.
 class PlayedShard:
     run: Run  # Its reading lists the one shard.
     seconds: float
+    ending: str
     statistics: Statistics | None
 
     def __sizeof__(self) -> int:
@@ -84,7 +85,8 @@ class ShardPlayer:
             notes=[f"With seed {shard.seed}: {note}" for note in run.reading.notes],
             shards=[played],
         )
-        return PlayedShard(replace(run, reading=reading), time.monotonic() - start, statistics)
+        seconds = time.monotonic() - start
+        return PlayedShard(replace(run, reading=reading), seconds, output.ending, statistics)
 
     def _read(
         self, output: Output, shard: Shard, number: int, look_spins: int
@@ -109,17 +111,18 @@ class ShardPlayer:
         run, future = read_run(engine, source, plan, scoped, pace, side)
         return run, engine.gather([future])[0].result
 
-    def add_shard(self, total: Run | None, run: Run) -> Run:
+    def add_shard(self, total: Run | None, played: PlayedShard) -> Run:
         """The description of the shards so far, with that of the next."""
+        run = played.run
         if total is None:
             return run
         (shard,), shards = run.reading.shards, total.reading.shards
         if _describe_form(run) != _describe_form(total):
-            raise self.blame(shard, f"wrote {_describe_form(run)}, after {_describe_form(total)}.")
+            raise self.blame(played, f"wrote {_describe_form(run)}, after {_describe_form(total)}.")
         twin = next((own for own in shards if own.digest == shard.digest), None)
         if twin and run.steps >= TELLING_STEPS:
             fault = f"ignores its seed: with seed {twin.seed} it played the very same spins."
-            raise self.blame(shard, f"{fault} Seed its generator with the seed that it is given.")
+            raise self.blame(played, f"{fault} Seed its generator with the seed that it is given.")
         kinds = {re.sub(r"[\d,]", "", note) for note in total.reading.notes}
         notes = [note for note in run.reading.notes if re.sub(r"[\d,]", "", note) not in kinds]
         reading = replace(total.reading, notes=total.reading.notes + notes, shards=[*shards, shard])
@@ -133,8 +136,9 @@ class ShardPlayer:
             draws=run.draws if all(shard.asked > own.asked for own in shards) else total.draws,
         )
 
-    def blame(self, shard: Shard, fault: str) -> GiaError:
-        return self.simulator.blame(self.side or "run", shard, fault)
+    def blame(self, played: PlayedShard, fault: str) -> GiaError:
+        (shard,) = played.run.reading.shards
+        return self.simulator.blame(self.side or "run", shard, f"{fault} {played.ending}")
 
 
 def _require_complete(run: Run, shard: Shard, output: Output) -> None:

@@ -180,3 +180,19 @@ def test_two_folders_on_s3_resume_and_see_another_client_s_change(run, s3, simul
     s3.put_file(simulated / "same.parquet", "catalogue/v2/b.parquet")
     second = run(*folders, **options)
     assert (reused(second), second.games["b"].verdict) == (["a"], "unchanged")
+
+
+def test_a_game_s_page_has_its_name_its_tables_and_today_s_labels(manifest, tmp_path, client):
+    path = manifest(sevens="bugged")
+    path.write_text(path.read_text() + 'label = {studio = "north"}\n')
+    for label, reused in (({"build": "b-17"}, False), (["build=b-18"], True), (None, True)):
+        result = gia_dist.catalogue(path, out=tmp_path / "out", client=client, label=label)
+        game, build = result.games["sevens"], result.settings["label"] or {}
+        page = tmp_path / "out" / game.report
+        assert game.reused == reused
+        assert gia_dist.load(page.parent).settings["label"] == build | {"studio": "north"}
+        text = page.read_text()
+        assert [own for own in ("b-17", "b-18") if own in text] == list(build.values())
+        assert "sevens" in text
+        assert 'href="../../report.html"' in text
+        assert list(page.parent.glob("report-tables/*.csv"))

@@ -140,6 +140,11 @@ def test_a_table_for_each_mode(tmp_path):
     assert nets == {"base": [-1, 1], "buy": [-0.5, 1]}
 
 
+def test_a_count_beside_a_symbol_is_no_weight():
+    log = rounds_log().assign(symbol="king", count=lambda log: 2 + log.index % 5)
+    assert read(log)[0].spins == len(log)
+
+
 @pytest.mark.parametrize("columns", [["session", "spin", "stake", "win"], ["stake", "win"]])
 def test_a_log_of_spins_with_a_count_is_a_doubt(columns):
     log = rounds_log()[columns].assign(count=lambda log: 2 + log.index % 5)

@@ -111,6 +111,8 @@ def _is_table(header: Header, layout: Layout, rows: FirstRows, money: Amounts) -
         return False
     name = layout.columns[role]
     values, has_order = rows.numbers(name), bool({"session", "round"} & layout.columns.keys())
+    if has_order and normalise_name(name) == "count" and header.find("symbol"):
+        return False  # How many of that symbol the spin showed.
     if normalise_name(name) not in _CLEAR_WEIGHTS:
         is_word = values is None and not re.search(r"\d", rows.text(name)[0].as_py() or "")
         is_other = values is not None and (lookalikes.is_index(values) or (values < 0).any())

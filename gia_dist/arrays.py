@@ -1,4 +1,4 @@
-"""Ranges of rows, and taking and joining columns: NumPy arrays, Arrow arrays or absent."""
+"""Ranges of rows, and taking and joining columns: NumPy's, Arrow's, a set of them, or None."""
 
 from typing import Any
 
@@ -32,6 +32,8 @@ def sliced(rows: slice, *columns: Any) -> list[Any]:
 def concatenated(parts: list[Any]) -> Any:
     if parts[0] is None:
         return None
+    if hasattr(parts[0], "concat"):
+        return parts[0].concat(parts)
     if isinstance(parts[0], pa.Array):
         # One piece may hold its ids as numbers, and another as text.
         is_mixed = len({part.type for part in parts}) > 1
@@ -40,7 +42,7 @@ def concatenated(parts: list[Any]) -> Any:
 
 
 def _taken(column: Any, rows: NDArray[np.integer]) -> Any:
-    if isinstance(column, pa.Array):
+    if not isinstance(column, np.ndarray):
         return column.take(rows)
     # In its default mode, NumPy would fill a buffer of its own first.
     return column.take(rows, out=pooled(len(rows), column.dtype), mode="clip")

@@ -2,8 +2,9 @@
 
 import difflib
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from typing import Any
 
 from gia_dist.errors import SettingError
@@ -86,6 +87,29 @@ def declared_rtp(value: Any) -> DeclaredRtp:
     exponent = int(Decimal(text.rstrip("% ")).as_tuple().exponent) - 2 * text.endswith("%")
     rtp.tolerance = 0.5 * 10.0 ** min(exponent, -3)
     return rtp
+
+
+class Patterns(tuple[str, ...]):
+    """Names of columns, or globs. Case does not matter."""
+
+    def __str__(self) -> str:
+        return ", ".join(self)
+
+
+def is_named(name: str, given: Iterable[str] | None) -> bool:
+    """Whether one of the patterns is this very name."""
+    return name.lower() in map(str.lower, given or ())
+
+
+def is_matched(name: str, given: Collection[str] | None) -> bool:
+    return is_named(name, given) or any(fnmatchcase(name.lower(), p.lower()) for p in given or ())
+
+
+def patterns(value: Any) -> Patterns:
+    names = [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    if not all(isinstance(name, str) and name.strip() for name in names):
+        raise ValueError("names of columns, or globs such as 'stop*'")
+    return Patterns(name.strip() for name in names)
 
 
 def expecting(wanted: str, parse: Parser) -> Parser:

@@ -69,7 +69,7 @@ def _require_honoured(
         is_amount = option == "unit" or (option == "stake" and "stake" not in run.columns)
         usual = 1 if is_amount and run.in_stakes else None
         if (
-            option != "by"
+            option not in ("by", "outcome", "ignore")
             and (is_alone or is_own or is_amount)
             and value != run.settings.get(option, usual)
         ):

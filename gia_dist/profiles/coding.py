@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats, pooled
+from gia_dist.hashing import factorize_floats
 from gia_dist.jit import read_only
 from gia_dist.lazy import cached
 from gia_dist.profiles import grid, kernels
@@ -105,11 +106,5 @@ class CodedBlock:
 
 def factorize(values: Floats) -> tuple[WideCodes, Floats]:
     """Each value's code, and each code's value to six digits. Two codes may have one value."""
-    bits, codes = read_only(values).view(np.uint64), pooled(len(values), np.uint32)
-    # Games repeat few values, and a small table stays in the cache.
-    for room in (2**12, 2**17, 2 ** (len(values) + 1).bit_length()):
-        distinct = np.zeros(room, np.uint64)
-        found = kernels.factorize(bits, np.zeros(4 * room, np.uint32), distinct, codes)
-        if found >= 0:
-            break
-    return read_only(codes), grid.round_amounts(distinct[1 : found + 1].view(float))
+    codes, distinct = factorize_floats(values)
+    return read_only(codes), grid.round_amounts(distinct)

@@ -39,6 +39,13 @@ def round_amounts(values: Floats) -> Floats:
     return np.round(np.rint(values / unit) * unit, 8) + 0.0
 
 
+def cut_digits(values: Floats, digits: int) -> Floats:
+    """To so many significant digits, towards 0."""
+    sizes = np.abs(values)
+    unit = _unit(np.maximum(sizes, 1e-8), digits)
+    return round_amounts(np.sign(values) * np.floor(sizes / unit + 1e-7) * unit)
+
+
 def prize_of(net: Floats, single_spins: bool) -> Floats:
     """The amount's prize: the net result of its win, rounded up to three significant digits."""
     win = np.round(round_amounts(net) + single_spins, 8)

@@ -17,25 +17,6 @@ AMOUNTS = 5
 
 
 @kernel
-def factorize(bits: Hashes, slots: WideCodes, distinct: Hashes, codes: WideCodes) -> int:
-    """Number the values as they first occur. Returns how many, or -1 if they do not fit."""
-    mask, found = np.uint64(len(slots) - 1), np.uint64(0)
-    for step in range(np.uint64(len(bits))):
-        value = bits[step]
-        slot = ((value ^ (value >> np.uint64(32))) * GOLDEN >> np.uint64(32)) & mask
-        while distinct[slots[slot]] != value or not slots[slot]:
-            if slots[slot]:
-                slot = (slot + np.uint64(1)) & mask
-                continue
-            found += np.uint64(1)
-            if found == len(distinct):
-                return -1
-            slots[slot], distinct[found] = found, value
-        codes[step] = slots[slot] - np.uint32(1)
-    return np.int64(found)  # type: ignore[return-value]
-
-
-@kernel
 def recode(codes: WideCodes, new_of_old: Codes, out: Codes) -> None:
     for step in range(np.uint64(len(codes))):
         out[step] = new_of_old[codes[step]]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gia_dist.profiles.coding import CodedBlock, Context
+from gia_dist.profiles.columns import SAMPLE_STEPS, ColumnStatistics
 from gia_dist.profiles.digests import Digests, SequenceHashes, bucket_of
 from gia_dist.profiles.samples import EVERY_HASH, Sample, extremes_of, in_order, opening_of
 from gia_dist.profiles.sums import Sums, add_sums, count_sums
@@ -24,10 +25,12 @@ class Statistics:
     sample: Sample
     opening: Block
     extremes: Block
+    columns: ColumnStatistics | None = None  # The blocks above have no logged columns.
 
     def __sizeof__(self) -> int:
         blocks = (*self.sample.parts, self.opening, self.extremes)
-        return self.sums.__sizeof__() + sum(block.nbytes for block in blocks)
+        counted = self.sums.__sizeof__() + (self.columns.__sizeof__() if self.columns else 0)
+        return counted + sum(block.nbytes for block in blocks)
 
     @property
     def steps(self) -> int:
@@ -40,11 +43,12 @@ class Statistics:
     def without_by(self) -> "Statistics":
         """As if no `--by` column had been read."""
         sums = self.sums.coarsen({"by": 1})
-        parts = tuple(replace(part, by=None) for part in self.sample.parts)
+        columns = self.columns and replace(self.columns, sample=_without_by(self.columns.sample))
         return replace(
             self,
             sums=replace(sums, levels=sums.levels | {"by": 0}),
-            sample=replace(self.sample, parts=parts),
+            sample=_without_by(self.sample),
+            columns=columns,
             opening=replace(self.opening, by=None),
             extremes=replace(self.extremes, by=None),
         )
@@ -56,7 +60,12 @@ class Statistics:
             sequences=SequenceHashes.merge([self.sequences]),
             sample=self.sample.finish(sample_steps),
             extremes=in_order([self.extremes]),
+            columns=self.columns and self.columns.finish(),
         )
+
+
+def _without_by(sample: Sample) -> Sample:
+    return replace(sample, parts=tuple(replace(part, by=None) for part in sample.parts))
 
 
 @dataclass(frozen=True)
@@ -66,17 +75,25 @@ class Profiler:
     contexts: tuple[Context, ...]
     single_spins: bool
     sample_steps: int
-    cutoff: int = EVERY_HASH  # No unit with a greater hash is expected to be in the sample.
+    cutoff: int = EVERY_HASH  # No unit with a greater hash is expected to be in the sample,
+    column_cutoff: int = EVERY_HASH  # or in that of the logged columns.
 
     def expecting(self, steps: float, longest: int) -> "Profiler":
-        # With room for chance, since the sample holds whole units.
-        wanted = self.sample_steps + 8 * math.sqrt(self.sample_steps * longest) + 10 * longest
-        return self if steps <= wanted else replace(self, cutoff=int(EVERY_HASH * wanted / steps))
+        def cutoff(kept: int) -> int:
+            # With room for chance, since a sample holds whole units.
+            wanted = kept + 8 * math.sqrt(kept * longest) + 10 * longest
+            return EVERY_HASH if steps <= wanted else int(EVERY_HASH * wanted / steps)
+
+        return replace(self, cutoff=cutoff(self.sample_steps), column_cutoff=cutoff(SAMPLE_STEPS))
 
     def combine(self, parts: Sequence[Statistics]) -> Statistics:
         return combine(parts)
 
     def chunk(self, block: Block) -> Statistics:
+        columns = None
+        if block.logged:
+            columns = ColumnStatistics.of(block, self.single_spins, self.column_cutoff)
+            block = replace(block, logged=None)
         coded = CodedBlock(block, self.single_spins)
         return Statistics(
             sums=count_sums(coded, self.contexts),
@@ -85,6 +102,7 @@ class Profiler:
             sample=Sample.of(block, self.cutoff, self.sample_steps),
             opening=opening_of(block),
             extremes=extremes_of(block, self.single_spins),
+            columns=columns,
         )
 
 
@@ -92,6 +110,7 @@ def combine(parts: Sequence[Statistics]) -> Statistics:
     if len(parts) == 1:
         return parts[0]
     extremes = Block.concat([part.extremes for part in parts])
+    columns = [part.columns for part in parts if part.columns]
     return Statistics(
         sums=add_sums([part.sums for part in parts]),
         digests=Digests.merge([part.digests for part in parts]),
@@ -99,6 +118,7 @@ def combine(parts: Sequence[Statistics]) -> Statistics:
         sample=Sample.merge([part.sample for part in parts]),
         opening=opening_of(Block.concat([part.opening for part in parts])),
         extremes=extremes_of(extremes, parts[0].sums.single_spins),
+        columns=ColumnStatistics.merge(columns) if columns else None,
     )
 
 

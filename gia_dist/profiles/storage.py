@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from gia_dist.arrays import offsets_of
 from gia_dist.errors import InputError
 from gia_dist.hashing import mix
+from gia_dist.profiles.columns import ColumnStatistics, ValueCounts
 from gia_dist.profiles.crosstab import Crosstab
 from gia_dist.profiles.digests import Digests, SequenceHashes
 from gia_dist.profiles.profile import Profile, Statistics
@@ -22,6 +23,7 @@ from gia_dist.profiles.sums import Sums
 from gia_dist.results.base import plain
 from gia_dist.results.loading import rebuild
 from gia_dist.runs.block import BY_STEP, Block
+from gia_dist.runs.logged import Column, LoggedColumns
 from gia_dist.runs.run import PrizeTable, Run
 from gia_dist.version import __version__
 
@@ -30,6 +32,7 @@ SUFFIX = ".gia"
 MANIFEST = "profile.json"
 # These rise, so their differences take a few bits.
 _RISING = ("ids", "codes", "rounds")
+_TOTALS = ("steps", "wins", "staked")
 
 Members = dict[str, pa.Table]
 
@@ -101,6 +104,7 @@ def decode_statistics(data: bytes, name: str) -> Statistics | None:
         sample=Sample((sample,), **stored["sample"]),
         opening=opening,
         extremes=extremes,
+        columns=_load_columns(files, stored["columns"]) if "columns" in stored else None,
     )
 
 
@@ -131,13 +135,7 @@ def _unpack(data: bytes, name: str) -> tuple[dict[str, Any], dict[str, bytes]]:
 def _store_statistics(statistics: Statistics, members: Members) -> dict[str, Any]:
     sums, digests, sequences = statistics.sums, statistics.digests, statistics.sequences
     for number, table in enumerate(sums.tables.values()):
-        columns = table.axes | {"values": table.values.ravel()}
-        members[f"sums-{number}"] = pa.table(
-            {
-                name: pa.LargeListArray.from_arrays([0, len(own)], pa.array(own))
-                for name, own in columns.items()
-            }
-        )
+        members[f"sums-{number}"] = _store_lists(table.axes | {"values": table.values.ravel()})
     members["digests"] = pa.table(
         {name: getattr(digests, name) for name in ("results", "steps", "units")}
     )
@@ -152,19 +150,71 @@ def _store_statistics(statistics: Statistics, members: Members) -> dict[str, Any
     }
     for name, block in blocks.items():
         members |= _store_block(name, block)
-    return {
+    stored = {
         "sums": plain(replace(sums, tables={})) | {"tables": list(sums.tables)},
         "digests": {"stakes": digests.stakes, "nameless": digests.nameless},
         "sequences": {"cutoff": sequences.cutoff},
         "sample": {"cutoff": statistics.sample.cutoff, "most_steps": statistics.sample.most_steps},
     }
+    if statistics.columns:
+        stored["columns"] = _store_columns(statistics.columns, members)
+    return stored
+
+
+def _store_lists(arrays: dict[str, Any]) -> pa.Table:
+    """One row, with each array as a list."""
+    lists = [pa.LargeListArray.from_arrays([0, len(own)], pa.array(own)) for own in arrays.values()]
+    return pa.table(lists, list(arrays))
+
+
+def _store_columns(columns: ColumnStatistics, members: Members) -> dict[str, Any]:
+    sample, logged = columns.sample, columns.sample.block.logged
+    assert logged is not None
+    members |= _store_block("columns", sample.block)
+    members["columns-totals"] = pa.table([*columns.totals.T, columns.staked], list(_TOTALS))
+    members["columns-codes"] = pa.table(
+        {str(number): own.codes for number, own in enumerate(logged.columns.values())}
+    )
+    entries = []
+    for number, (slot, column) in enumerate(logged.columns.items()):
+        arrays: dict[str, Any] = {"keys": column.keys}
+        entry: dict[str, Any] = {"name": slot[0], "place": slot[1]}
+        if counts := columns.counts.get(slot):
+            entry["level"] = counts.level
+            arrays |= counts.table.axes | {"values": counts.table.values.ravel()}
+            arrays |= {"sums": counts.sums, "label_keys": np.array(list(counts.labels), float)}
+            arrays["labels"] = pa.array(counts.labels.values(), pa.string())
+        members[f"column-{number}"] = _store_lists(arrays)
+        entries.append(entry)
+    about = {"cutoff": sample.cutoff, "most_steps": sample.most_steps}
+    return {"entries": entries, "unread": columns.unread, "sample": about}
+
+
+def _load_columns(files: dict[str, bytes], stored: dict[str, Any]) -> ColumnStatistics:
+    codes, totals = (_arrays(_decode_table(files, f"columns-{own}")) for own in ("codes", "totals"))
+    counts, columns = {}, {}
+    for number, entry in enumerate(stored["entries"]):
+        slot, table = (entry["name"], entry["place"]), _decode_table(files, f"column-{number}")
+        own, labels = {name: table[name][0].values for name in table.column_names}, {}
+        if "level" in entry:
+            labels = dict(
+                zip(own["label_keys"].to_pylist(), own["labels"].to_pylist(), strict=True)
+            )
+            crosstab = _load_crosstab(table.select(["group", "value", "sum", "values"]))
+            counts[slot] = ValueCounts(crosstab, entry["level"], own["sums"].to_numpy(), labels)
+        columns[slot] = Column(codes[str(number)], own["keys"].to_numpy(), labels)
+    block, unread = _load_block(files, "columns"), stored["unread"]
+    block = replace(block, logged=LoggedColumns(len(block.net), columns, unread))
+    steps, wins, staked = (totals[name] for name in _TOTALS)
+    sample = Sample((block,), **stored["sample"])
+    return ColumnStatistics(counts, np.column_stack([steps, wins]), staked, sample, unread)
 
 
 def _store_block(name: str, block: Block) -> Members:
     units = {"ids": block.ids, "codes": block.codes, "starts": block.starts, "steps": block.lengths}
     # A whole session's key follows from its code, so this is 0 for most units.
     units |= {"key_masks": block.keys ^ mix(block.codes), "clusters": block.clusters}
-    steps = {column: getattr(block, column) for column in BY_STEP}
+    steps = {column: getattr(block, column) for column in BY_STEP if column != "logged"}
     return {
         f"{name}-{part}": pa.table({key: own for key, own in columns.items() if own is not None})
         for part, columns in (("units", units), ("steps", steps))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, ranges, sliced
 from gia_dist.hashing import mix
+from gia_dist.runs.logged import LoggedColumns
 
 # The thesis layout has one step for so many spins.
 THESIS_STEP_SPINS = 10
@@ -17,7 +18,7 @@ THESIS_STEP_SPINS = 10
 GROUPS = 1024
 
 BY_UNIT = ("ids", "codes", "keys", "starts", "clusters")
-BY_STEP = ("net", "stake", "rounds", "by")
+BY_STEP = ("net", "stake", "rounds", "by", "logged")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,7 @@ class Block:
     stake: Floats | None = None  # In money. None where the run has no such column.
     rounds: Integers | None = None  # The run's own round numbers.
     by: pa.DictionaryArray | None = None  # The `--by` column, as text.
+    logged: LoggedColumns | None = None
     # Equal for units that share draws, which are sampled and tested together. None: the keys.
     clusters: NDArray[np.uint64] | None = None
 

@@ -75,6 +75,8 @@ def read_run(
         is_whole_game=layout.name == "stake" and "weight" in layout.columns,
         draws=found.cutting.draws,
         columns=layout.columns,
+        terms={role: layout.fields_of(role) for role in layout.sums},
+        unread=dict(layout.unread),
         settings=layout.settings.given(),
     )
     return run, found.future

@@ -23,6 +23,7 @@ from gia_dist.runs.schema.columns import Header, NoAmountsError, match_columns
 from gia_dist.runs.schema.first_rows import FIRST_ROWS, FirstRows
 from gia_dist.runs.schema.inference import infer_layout
 from gia_dist.runs.schema.layouts import Layout, normalise_name
+from gia_dist.runs.schema.logged_choice import choose_logged, match_logged
 from gia_dist.runs.schema.lookalikes import refuse_ledger
 from gia_dist.runs.schema.numerals import RawColumns
 from gia_dist.runs.sources import File, Listing, is_path, list_files, redact
@@ -91,7 +92,7 @@ def plan_frame(engine: Engine, frame: Any, settings: ReadingSettings, block_rows
             yield from engine.gather(engine.start([dask.delayed(convert)(partition)]))
 
     _, layout, rows = settle_layout(reader.header, settings, read_first)
-    pieces, data = reader.plan(layout, block_rows)
+    pieces, data = reader.plan(layout, layout.fit_rows(block_rows))
     return ReadPlan(reader.header.source, None, layout, [[piece] for piece in pieces], rows, data)
 
 
@@ -179,7 +180,7 @@ def settle_layout(
         raise
     is_settled = named.name == "thesis" or (named.name == "stake" and header.is_named)
     rows = FirstRows([]) if is_settled else gather(named.fields)
-    return named, infer_layout(header, named, rows), rows
+    return named, choose_logged(header, infer_layout(header, named, rows), rows), rows
 
 
 def map_pieces(
@@ -246,8 +247,10 @@ def _plan_file(
             f"The files of one run must have the same columns, but {first} has {a} and "
             f"{reader.file.name} has {b}. Narrow the run with a glob, such as 'run/*.csv'."
         )
-    layout = replace(layout, columns={r: own.columns[r] for r in layout.columns}, sums=own.sums)
-    chains = reader.plan(layout, block_rows)
+    columns = {role: own.columns[role] for role in layout.columns}
+    logged = match_logged(reader.header, layout)
+    layout = replace(layout, columns=columns, sums=own.sums, logged=logged)
+    chains = reader.plan(layout, layout.fit_rows(block_rows))
     return [[replace(p, file_number=number) for p in pieces] for pieces in chains], reader.notes
 
 

@@ -55,11 +55,18 @@ class Run:
     is_whole_game: bool = False  # True for a Stake lookup table, even with equal weights.
     draws: DrawDependence | None = None
     columns: dict[str, str] = field(default_factory=dict)  # The names that were read, by role.
+    terms: dict[str, list[str]] = field(default_factory=dict)  # Of a role that is a sum.
+    unread: dict[str, str] = field(default_factory=dict)  # Why each further column was left.
     settings: dict[str, Any] = field(default_factory=dict)  # The reading settings that were given.
 
     @property
     def spins(self) -> int:
         return self.steps * self.step_spins
+
+    def name_columns(self, *roles: str) -> list[str]:
+        """The input columns that have these roles."""
+        roles = tuple(role for role in roles if role in self.columns)
+        return [name for role in roles for name in self.terms.get(role, [self.columns[role]])]
 
     @property
     def shares_draws(self) -> bool:

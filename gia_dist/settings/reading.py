@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-from gia_dist.parsers import number, switch
+from gia_dist.parsers import Patterns, number, patterns, switch
 from gia_dist.settings.declaration import setting
 
 LAYOUTS = ("thesis", "rounds", "stake", "table")
@@ -56,6 +56,22 @@ class ReadingSettings:
     )
     by: str | None = setting(
         "reading", None, str, "also compare within each value of this column", "COLUMN"
+    )
+    outcome: Patterns | None = setting(
+        "reading",
+        None,
+        patterns,
+        "this column is something that the game draws; a name or a glob",
+        "COLUMN",
+        repeats=True,
+    )
+    ignore: Patterns | None = setting(
+        "reading",
+        None,
+        patterns,
+        "this column is no outcome, and is not read; a name or a glob",
+        "COLUMN",
+        repeats=True,
     )
 
     baseline_layout: str | None = _layout("--layout, for the baseline of two runs")

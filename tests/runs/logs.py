@@ -11,6 +11,7 @@ from gia_dist.engine import InlineEngine
 from gia_dist.jobs.profiling import open_profiles
 from gia_dist.runs.block import Block
 from gia_dist.runs.formats.pipes import as_pipe
+from gia_dist.runs.logged import BLANK, FIRST_TEXT, ROUND
 from gia_dist.runs.opening import list_sides, plan_run, read_run
 from gia_dist.runs.partition.scan import Pace
 from gia_dist.runs.plans import list_sources
@@ -129,6 +130,20 @@ def contents(block):
     return {
         name: part.to_pylist() if isinstance(part, pa.Array) else np.asarray(part).tolist()
         for name, part in (vars(block) | {"ids": block.sessions}).items()
+        if name != "logged"
+    }
+
+
+def logged_values(block):
+    """Each logged column's values, with None for a blank."""
+
+    def spell(column, key):
+        return None if key == BLANK else column.labels[key] if key >= FIRST_TEXT else key
+
+    return {
+        slot: [spell(column, key) for key in column.keys[column.codes].tolist()]
+        for slot, column in block.logged.columns.items()
+        if slot != ROUND
     }
 
 

@@ -29,6 +29,7 @@ from gia_dist.settings.reading import WEIGHT_ROLES
 
 SAMPLE_BYTES = 1 << 15
 
+_ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _TOTAL = re.compile(
     rb'(?i)[\s,;|"]*(grand )?(totals?|sum|summe|gesamt|average|mean)\b[ :"]*[,;\t|]'
 )
@@ -46,7 +47,7 @@ class DelimitedParser(TextParser):
         data = to_utf8(data)
         self._require_complete(data, is_last)
         # Blank rows fail a column of numbers, but would pass where every column is text.
-        if set(self.types.values()) != {pa.string()}:
+        if set(self.types.values()) - {pa.string(), _ENCODED_TEXT}:
             with suppress(pa.ArrowInvalid):
                 return RawColumns(self._read_table(data, self.types), self.notation)
         # Some cell is not a plain number. As text, it can be tidied or named in a message.
@@ -76,6 +77,8 @@ class DelimitedParser(TextParser):
             with suppress(pa.ArrowInvalid):
                 types[name] = table[name].cast(pa.int64()).type
         types |= {n: pa.string() for n in layout.fields_of("session", "by") if n in names}
+        # Their few distinct values are then made sense of once each.
+        types |= {n: _ENCODED_TEXT for n in layout.further_fields if n in names}
         commas = ", with decimal commas" if notation.decimal == "," else ""
         return replace(self, types=types, notation=notation, format=self.format + commas)
 

@@ -27,7 +27,7 @@ from gia_dist.runs.schema.columns import Header
 from gia_dist.runs.schema.layouts import Layout
 from gia_dist.runs.schema.numerals import RawColumns
 
-SAMPLE_RECORDS = 50
+SAMPLE_RECORDS = 2000
 DEEPEST_FIELD = 8
 
 Path = tuple[str, ...]
@@ -37,7 +37,10 @@ Path = tuple[str, ...]
 class JsonParser(TextParser):
     paths: dict[str, Path]  # By the column's name.
     kinds: dict[str, set[type]]  # Of each column's values in the first records.
+    lists: dict[str, pa.DataType]  # The type of each that holds lists of one kind of value.
     schema: pa.Schema | None = None
+    # Without the logged columns that were null in the first records, if any were.
+    sure_schema: pa.Schema | None = None
 
     def parse(self, data: bytes, is_last: bool = False) -> RawColumns:
         require_few_blank_lines(data, self.newline)
@@ -45,12 +48,11 @@ class JsonParser(TextParser):
         # Arrow takes a line of `null` for an empty record, and is not safe on one that comes first.
         if data.lstrip().startswith(b"{"):
             with suppress(pa.ArrowInvalid):
-                table = arrow_json.read_json(
-                    pa.BufferReader(data),
-                    arrow_json.ReadOptions(use_threads=False, block_size=1 << 22),
-                    arrow_json.ParseOptions(self.schema, unexpected_field_behavior="ignore"),
-                )
-                return RawColumns(flatten_fields(table))
+                return RawColumns(_read_table(data, self.schema, "ignore"))
+            if self.sure_schema:
+                with suppress(pa.ArrowInvalid, KeyError):
+                    table = _read_table(data, self.sure_schema, "infer")
+                    return RawColumns(table.select(list(self.paths)))
         # A value is of another type, or a line is broken. Python's parser can say which.
         return self._parse_as_text(data, list(self.paths))
 
@@ -59,8 +61,14 @@ class JsonParser(TextParser):
         return self._narrow(plain, []).parse(data)
 
     def select(self, layout: Layout, first_records: bytes) -> Self:
-        names = [name for name in layout.fields if name in self.paths]
-        return self._narrow(names, layout.fields_of("session", "round", "by"))
+        # A feature's field may first come after the records that were looked at.
+        late = {name: tuple(name.split(".")) for name in layout.further_fields}
+        own = replace(self, paths=late | self.paths)
+        names = [name for name in layout.fields if name in own.paths]
+        labels = layout.fields_of("session", "round", "by")
+        sure = [n for n in names if n not in late or self.kinds.get(n, set()) - {type(None)}]
+        sure_schema = own._narrow(sure, labels).schema if sure != names else None
+        return replace(own._narrow(names, labels), sure_schema=sure_schema)
 
     def find_lines(self, data: bytes) -> Iterator[int]:
         return (number for number, line in enumerate(data.splitlines()) if line.strip())
@@ -71,7 +79,8 @@ class JsonParser(TextParser):
             branch = tree
             for key in self.paths[name][:-1]:
                 branch = branch.setdefault(key, {})
-            branch[self.paths[name][-1]] = _choose_type(self.kinds[name], name in labels)
+            kind = self.lists.get(name) or _choose_type(self.kinds.get(name, set()), name in labels)
+            branch[self.paths[name][-1]] = kind
         paths = {name: self.paths[name] for name in names}
         return replace(self, paths=paths, kinds={}, schema=pa.schema(_nest(tree)))
 
@@ -90,12 +99,24 @@ class JsonParser(TextParser):
         )
 
 
+def _read_table(data: bytes, schema: pa.Schema | None, other_fields: str) -> pa.Table:
+    table = arrow_json.read_json(
+        pa.BufferReader(data),
+        arrow_json.ReadOptions(use_threads=False, block_size=1 << 22),
+        arrow_json.ParseOptions(schema, unexpected_field_behavior=other_fields),
+    )
+    return flatten_fields(table)
+
+
 def detect_json(data: bytes, start: int, name: str) -> TextHead:
     found: dict[Path, set[type]] = {}
+    lists: dict[str, list[Any]] = {}
     try:
         for record in islice(_parse_objects(data[start:]), SAMPLE_RECORDS):
             for path, value in _list_fields(record, ()):
                 found.setdefault(path, set()).add(type(value))
+                if isinstance(value, list | dict):
+                    lists.setdefault(".".join(path), []).append(value)
     except RowError as error:
         line = (error.fault.line or 0) + 1
         raise InputError(f"{name}, line {line}: {error.fault.problem}") from None
@@ -103,8 +124,34 @@ def detect_json(data: bytes, start: int, name: str) -> TextHead:
     parents = {path[:depth] for path in found for depth in range(len(path))}
     paths = {".".join(path): path for path in found if path not in parents}
     kinds = {column: found[path] for column, path in paths.items()}
-    parser = JsonParser(format="JSON Lines", newline=detect_newline(data), paths=paths, kinds=kinds)
-    return TextHead(parser, Header(name, tuple(paths)), start)
+    nested = tuple(column for column in paths if _has_object(lists.get(column)))
+    types = {
+        column: kind
+        for column, values in lists.items()
+        if column in paths and column not in nested and (kind := _choose_list_type(values))
+    }
+    parser = JsonParser(
+        format="JSON Lines", newline=detect_newline(data), paths=paths, kinds=kinds, lists=types
+    )
+    return TextHead(parser, Header(name, tuple(paths), nested=nested), start)
+
+
+def _has_object(value: Any, depth: int = 0) -> bool:
+    if isinstance(value, list) and depth < DEEPEST_FIELD:
+        return any(_has_object(item, depth + 1) for item in value)
+    return isinstance(value, list | dict)
+
+
+def _choose_list_type(values: list[Any]) -> pa.DataType | None:
+    with suppress(pa.ArrowException, OverflowError, UnicodeError):
+        kind, depth = pa.array(values).type, 0
+        while pa.types.is_list(kind):
+            kind, depth = kind.value_type, depth + 1
+        kind = kind if kind in (pa.string(), pa.bool_()) else pa.float64()
+        for _ in range(depth):
+            kind = pa.list_(kind)
+        return kind
+    return None
 
 
 def _parse_objects(data: bytes) -> Iterator[dict[str, Any]]:

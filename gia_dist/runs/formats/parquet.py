@@ -17,6 +17,7 @@ from gia_dist.runs.formats.piece import (
     add_partitions,
     batch_sizes,
     flatten_fields,
+    holds_records,
     limit_piece_bytes,
 )
 from gia_dist.runs.formats.streams import open_file, park, unpark
@@ -29,6 +30,8 @@ PAGE_BYTES = 1 << 20
 # Up to so many blocks, a row group is read whole, which lets tasks read groups side by side.
 LARGEST_GROUP = 2
 
+_TEXTS = (pa.string(), pa.large_string())
+
 
 class ParquetReader(FileReader):
     def __init__(self, file: File) -> None:
@@ -36,7 +39,9 @@ class ParquetReader(FileReader):
         schema = self._footer.schema.to_arrow_schema()
         self._top = set(schema.names)
         self._types = dict(_list_fields(schema, ""))
-        self.header = Header(file.name, tuple(name for name, _ in _list_fields(schema, "")))
+        names = tuple(name for name, _ in _list_fields(schema, ""))
+        nested = tuple(name for name in names if holds_records(self._types[name]))
+        self.header = Header(file.name, names, nested=nested)
 
     def read_first(self, names: list[str], rows: int) -> RawColumns:
         names = [n for n in names if n in self._types and not pa.types.is_nested(self._types[n])]
@@ -56,7 +61,8 @@ class ParquetReader(FileReader):
 
     def plan(self, layout: Layout, block_rows: int) -> list[Chain]:
         names = [name for name in layout.fields if name in self._types]
-        labels = self._keep_encoded(layout.fields_of("session", "by", "currency"))
+        texts = [name for name in layout.further_fields if self._types.get(name) in _TEXTS]
+        labels = self._keep_encoded(layout.fields_of("session", "by", "currency") + texts)
         whole = ParquetPiece(
             name=self.file.name,
             format="Parquet",
@@ -97,7 +103,12 @@ class ParquetReader(FileReader):
         size = about.total_byte_size
         if size > budget:
             columns = map(about.column, range(about.num_columns))
-            size = sum(c.total_uncompressed_size for c in columns if c.path_in_schema in names)
+            wanted = set(names)
+            size = sum(
+                column.total_uncompressed_size
+                for column in columns
+                if column.path_in_schema.partition(".list.")[0] in wanted
+            )
         return max(1, about.num_rows * budget // max(size, 1))
 
 
@@ -120,8 +131,10 @@ class ParquetPiece(SourcePiece):
     def fetch(self, data: Any = None) -> tuple[SourcePiece, Callable[[], RawColumns]]:
         with self.file.guard():
             table = flatten_fields(self._read_part() if self.stride else self._read_groups())
-            # Arrow trusts what a file's dictionary indices and its text say.
-            table.validate(full=True)
+            further = [name for name in self.layout.further_fields if name in self.names]
+            # Arrow trusts what a file's dictionary indices and its text say. Logged columns
+            # are checked as they are read, where a bad one is merely left out.
+            table.drop_columns(further).validate(full=True)
         return self, lambda: add_partitions(RawColumns(table), self.file, self.layout)
 
     def next_piece(self, planned: SourcePiece | None) -> SourcePiece | None:

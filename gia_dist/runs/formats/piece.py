@@ -97,6 +97,14 @@ def flatten_fields(table: pa.Table) -> pa.Table:
     return table
 
 
+def holds_records(kind: pa.DataType) -> bool:
+    while isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType):
+        if pa.types.is_map(kind):
+            return True
+        kind = kind.value_type
+    return pa.types.is_nested(kind)
+
+
 def batch_sizes(sizes: Sequence[float], rows: float) -> list[range]:
     """Runs of consecutive sizes, each adding up to as near so many rows as it can."""
     starts, held = [0], 0.0

@@ -16,7 +16,7 @@ from gia_dist.runs.schema.ids import Codes
 from gia_dist.runs.schema.layouts import Layout
 
 # A block costs a fixed time too, so smaller ones are joined.
-SMALLEST_BLOCK = 500_000
+SMALLEST_BLOCK, LOOSE_BYTES = 500_000, 32_000_000
 # Past the first, rising ids are kept as a range. Past the second, the run is shuffled.
 MOST_RISING, MOST_COMPARED = 2_000_000, 32_000_000
 
@@ -102,7 +102,11 @@ def reduce_pieces(
         ]
         whole += [block.between(first, stop)] if stop > first else []
     sizes = [len(block.net) for block in whole]
-    batches = [whole[own.start : own.stop] for own in batch_sizes(sizes, SMALLEST_BLOCK) if own]
+    batches = [
+        whole[own.start : own.stop]
+        for own in batch_sizes(sizes, layout.fit_rows(SMALLEST_BLOCK))
+        if own
+    ]
     counts["units"] += sum(map(len, whole))
     results = [reduction.chunk(Block.concat(batch)) for batch in batches]
     result = reduction.combine(results) if results else None
@@ -119,7 +123,8 @@ def merge_results(reduction: Reduction, is_last: bool, *parts: PartialResult) ->
     if loose:
         block = join_units(loose)
         loose = [block]
-        if is_last or (len(block.net) > SMALLEST_BLOCK and len(block) > 2):
+        is_large = len(block.net) > SMALLEST_BLOCK or block.nbytes > LOOSE_BYTES
+        if is_last or (is_large and len(block) > 2):
             outer = np.array([] if is_last else [0, len(block) - 1], np.int64)
             loose = [block.take(outer)] if len(outer) else []
             complete = block if is_last else block.between(1, len(block) - 1)

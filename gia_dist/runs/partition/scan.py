@@ -54,11 +54,13 @@ class ScannedRun:
 
 
 def scan(engine: Engine, plan: ReadPlan, reduction: Reduction, pace: Pace) -> ScannedRun:
+    pace = replace(pace, task_rows=plan.layout.fit_rows(pace.task_rows))
+
     def load() -> Iterator[Bundle]:
         return _of_one_kind(plan, load_bundles(engine, plan, pace.task_rows, pace.ahead))
 
     bundles = load()
-    head, is_whole = _take_head(bundles)
+    head, is_whole = _take_head(bundles, plan.layout)
     if not any(bundle.rows for bundle in head):
         raise no_rows_error(plan.source)
     try:
@@ -77,7 +79,7 @@ def scan(engine: Engine, plan: ReadPlan, reduction: Reduction, pace: Pace) -> Sc
                 ) from None
         bundles = load()
     in_order, counts = shuffle(engine, plan, bundles, pace.task_rows, pace.room)
-    head, is_whole = _take_head(in_order)
+    head, is_whole = _take_head(in_order, plan.layout)
     cutting = _choose(engine, plan, head, is_whole, is_sorted=True)
     found = _reduce(engine, plan, chain(_drain(head), in_order), cutting, reduction, pace, True)
     found.counts.update(counts)
@@ -102,12 +104,12 @@ def _of_one_kind(plan: ReadPlan, bundles: Iterator[Bundle]) -> Iterator[Bundle]:
         yield bundle
 
 
-def _take_head(bundles: Iterator[Bundle]) -> tuple[list[Bundle], bool]:
+def _take_head(bundles: Iterator[Bundle], layout: Layout) -> tuple[list[Bundle], bool]:
     """Also whether that is the whole run."""
     head, rows = [], 0
     for bundle in bundles:
         head.append(bundle)
-        if (rows := rows + bundle.rows) > HEAD_ROWS:
+        if (rows := rows + bundle.rows) > layout.fit_rows(HEAD_ROWS):
             return head, False
     return head, True
 
@@ -147,10 +149,12 @@ def _inspect_head(
         )
     except InterleavedError:
         return None
-    wanted = HEAD_ROWS if "session" in layout.columns else 10_000
+    wanted = layout.fit_rows(HEAD_ROWS) if "session" in layout.columns else 10_000
     before = np.cumsum([0, *map(len, pieces)])
     first = [
-        rows.head(wanted - int(at)) for rows, at in zip(pieces, before, strict=False) if at < wanted
+        replace(rows, logged=None).head(wanted - int(at))
+        for rows, at in zip(pieces, before, strict=False)
+        if at < wanted
     ]
     return choose_cutting(Rows.join(first), layout, is_whole)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from gia_dist.arrays import Floats, Integers, picked, pooled
+from gia_dist.runs.logged import LoggedColumns
 from gia_dist.runs.schema.balances import difference_balances
 from gia_dist.runs.schema.layouts import Layout
 from gia_dist.runs.schema.rows import Rows
@@ -32,6 +33,7 @@ class Steps:
     order: Integers | None
     by: pa.DictionaryArray | None
     draws: Integers | None
+    logged: LoggedColumns | None
     counts: Counter[str]  # For `confirm_steps`.
 
 
@@ -43,10 +45,12 @@ def make_steps(rows: Rows, layout: Layout, carry: Carry) -> Steps:
         )
     amount = _increments(rows, carry) if scale.is_balance else rows.amount
     offsets, stake, order, by, draws = rows.offsets, rows.stake, rows.order, rows.by, rows.draws
+    logged = rows.logged
     if len(others := _other_rows(rows, scale.is_balance, carry)):
         kept = np.delete(np.arange(len(rows)), others)
         offsets = offsets - np.searchsorted(others, offsets)
-        amount, stake, order, by, draws = picked(kept, amount, stake, order, by, draws)
+        columns = picked(kept, amount, stake, order, by, draws, logged)
+        amount, stake, order, by, draws, logged = columns
         spin, fragment = others - np.arange(len(others)) - 1, rows.fragment_of(others)
         has_spin = spin >= offsets[fragment]
         is_carried = (fragment == 0) & (carry.steps_before > 0)
@@ -61,7 +65,7 @@ def make_steps(rows: Rows, layout: Layout, carry: Carry) -> Steps:
     if scale.stake != 1:
         amount = np.divide(amount, scale.stake, out=pooled(len(amount), float))
     counts.update({"all rows": len(rows), "steps": len(amount)})
-    return Steps(offsets, amount, stake, order, by, draws, counts)
+    return Steps(offsets, amount, stake, order, by, draws, logged, counts)
 
 
 def _other_rows(rows: Rows, is_balance: bool, carry: Carry) -> Integers:

@@ -69,6 +69,7 @@ def cut(rows: Rows, steps: Steps, cutting: Cutting, carry: Carry) -> Block:
         "stake": steps.stake,
         "rounds": rounds,
         "by": steps.by,
+        "logged": steps.logged,
     }
     if lengths.all() and (before + lengths).max() <= cutting.kept_whole:
         keys = mix(rows.codes)

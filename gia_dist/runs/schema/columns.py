@@ -58,6 +58,7 @@ class Header:
     first_line: str = ""  # What a message shows of a delimited file.
     is_named: bool = True  # False where the file has no header, and its columns go by number.
     partitions: tuple[str, ...] = ()  # Further columns, which only the file's path gives.
+    nested: tuple[str, ...] = ()  # The columns that hold lists of records, or maps.
 
     @property
     def description(self) -> str:

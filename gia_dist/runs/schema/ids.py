@@ -48,7 +48,7 @@ def find_spans(column: pa.ChunkedArray, name: str) -> tuple[pa.Array, Codes, Int
     ids = spell_labels(array.take(offsets[:-1]), name)
     if (blank := pc.index(pc.binary_length(ids), 0).as_py()) >= 0:
         raise _blank_error(offsets[blank], name)
-    return ids, _encode_text(ids), offsets
+    return ids, encode_text(ids), offsets
 
 
 def read_codes(column: pa.ChunkedArray, name: str) -> Integers:
@@ -57,10 +57,10 @@ def read_codes(column: pa.ChunkedArray, name: str) -> Integers:
         return as_numpy(column.cast(pa.int64(), safe=False), np.int64)
     labels = read_labels(column, name)
     text = pc.if_else(pc.equal(labels.dictionary, ""), " ", labels.dictionary)
-    return _encode_text(text).view(np.int64)[labels.indices.to_numpy()]
+    return encode_text(text).view(np.int64)[labels.indices.to_numpy()]
 
 
-def _encode_text(ids: pa.Array) -> Codes:
+def encode_text(ids: pa.Array) -> Codes:
     bounds = np.frombuffer(ids.buffers()[1], np.int32)[ids.offset :][: len(ids) + 1]
     text = pa.Array.from_buffers(pa.uint8(), int(bounds[-1]), [None, ids.buffers()[2]])
     return _encode(bounds.astype(np.int64), read_only(as_numpy(text, np.uint8)))

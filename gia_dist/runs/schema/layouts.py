@@ -8,6 +8,7 @@ from gia_dist.runs.block import THESIS_STEP_SPINS
 from gia_dist.settings.reading import RESULT_ROLES, WEIGHT_ROLES, ReadingSettings
 
 CLOCKS = "timestamp datetime time when createdat playedat playdate eventtime ts"
+USUAL_LOGGED = 16
 
 Terms = tuple[tuple[int, str], ...]  # The sign and the name of each column in a sum.
 
@@ -33,6 +34,9 @@ class Layout:
     scale: Scale = Scale()
     date_order: str = "day-first"
     has_several_bets: bool = False  # A session has several rows a round, each a bet of its own.
+    # The further columns to read, each with this file's name for it; and why others are left.
+    logged: Mapping[str, str] = field(default_factory=dict)
+    unread: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def step_spins(self) -> int:
@@ -41,7 +45,13 @@ class Layout:
     @property
     def fields(self) -> list[str]:
         """The columns to read."""
-        return list(dict.fromkeys(name for role in self.columns for _, name in self.terms(role)))
+        return list(dict.fromkeys([*self.fields_of(*self.columns), *self.logged.values()]))
+
+    @property
+    def further_fields(self) -> list[str]:
+        """The logged columns that have no role as well."""
+        with_role = self.fields_of(*self.columns)
+        return [name for name in self.logged.values() if name not in with_role]
 
     @property
     def amount(self) -> str:
@@ -59,6 +69,10 @@ class Layout:
         name = normalise_name(self.columns.get("round", "").rpartition(".")[2])
         clock = name in CLOCKS.split() or "time" in name or "date" in name
         return self.name == "rounds" and clock
+
+    def fit_rows(self, rows: int) -> int:
+        """How many of its rows take the memory that is planned for so many usual ones."""
+        return max(rows * USUAL_LOGGED // max(len(self.logged), USUAL_LOGGED), 1)
 
     def terms(self, role: str) -> Terms:
         return self.sums.get(role) or ((1, self.columns[role]),)

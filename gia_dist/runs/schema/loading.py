@@ -12,6 +12,7 @@ from gia_dist.hashing import mix
 from gia_dist.runs.schema.amounts import read_amounts
 from gia_dist.runs.schema.ids import find_spans, read_codes, read_labels
 from gia_dist.runs.schema.layouts import Layout
+from gia_dist.runs.schema.logged_values import read_logged
 from gia_dist.runs.schema.numerals import RawColumns
 from gia_dist.runs.schema.ordering import LARGEST_ROUND, Kind, read_order, too_large_error
 from gia_dist.runs.schema.rows import Rows
@@ -39,8 +40,10 @@ def load_rows(cells: RawColumns, layout: Layout, file_name: str, file_number: in
         offsets = np.array([0, len(money.amount)])
     by = read_labels(table[columns["by"]], columns["by"]) if "by" in columns else None
     draws = read_codes(table[columns["draw"]], columns["draw"]) if "draw" in columns else None
+    shared = None if "session" not in columns else order if draws is None else draws
     rows = Rows(
         *(ids, codes, offsets, money.amount, money.stake, order, by, draws),
+        logged=read_logged(cells, layout, shared),
         has_several_bets=layout.has_several_bets,
         is_numbered=kind == "round numbers",
         has_free=money.counts["free"] > 0,

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, sliced, steps_of
 from gia_dist.lazy import cached
 from gia_dist.runs.faults import RowError, RowFault
+from gia_dist.runs.logged import LoggedColumns
 from gia_dist.runs.schema.ids import Codes
 from gia_dist.runs.schema.ordering import OrderCounts
 
-_BY_ROW = ("amount", "stake", "order", "by", "draws", "origin")
+_BY_ROW = ("amount", "stake", "order", "by", "draws", "logged", "origin")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Rows:
     order: Integers | None = None
     by: pa.DictionaryArray | None = None
     draws: Integers | None = None  # The round that a row belongs to, where `order` is not that.
+    logged: LoggedColumns | None = None
     origin: Integers | None = None  # Each row's number as read. None until rows are moved.
     is_numbered: bool = False  # The order is of round numbers, which must not repeat.
     has_free: bool = False  # Some row may have no stake.

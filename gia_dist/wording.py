@@ -47,6 +47,16 @@ def _odds(*rates: float) -> list[str]:
     return [f"1 in {text}" for text in amounts(*(1 / rate for rate in rates))]
 
 
+def share_of_spins(*rates: float, spin: str = "spin") -> list[str]:
+    """Rare ones as odds. `spin` is the noun for a rate of 0."""
+    shares, odds = percents(*rates), amounts(*(1 / rate if rate else 0 for rate in rates))
+    is_rare = max(rates) < 0.1
+    return [
+        f"no {spin}" if not rate else f"1 spin in {own}" if is_rare else f"{share} of spins"
+        for rate, share, own in zip(rates, shares, odds, strict=True)
+    ]
+
+
 def rtp_effect(change: float) -> str:
     if abs(change) < 5e-7:
         return ""

@@ -2,6 +2,7 @@
 
 from gia_dist.checks.memory import MemoryCheck
 from gia_dist.checks.models import ClassifierCheck, ExtremesCheck
+from gia_dist.checks.outcomes import OutcomesCheck
 from gia_dist.checks.position import PositionCheck
 from gia_dist.checks.prizes import PrizesCheck
 from gia_dist.checks.protocol import Check
@@ -19,5 +20,6 @@ CHECKS: list[Check] = [
     StakeCheck(),
     ClassifierCheck(),
     ExtremesCheck(),
+    OutcomesCheck(),
     ReplayCheck(),
 ]

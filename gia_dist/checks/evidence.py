@@ -22,6 +22,10 @@ class Explanation:
     # Explanations that share a key tell of the same spins, and only the first is listed.
     keys: tuple[object, ...] = ()
     is_cause: bool = False  # It leads the findings that merely follow from it.
+    # Of a logged column: the rank of the cause that it is, or follows from. The wins' own findings
+    # follow from the first cause that moves the win.
+    cause: int | None = None
+    moves_win: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Evidence:
     in_both_runs: bool = False  # Both runs show this pattern, and only its strength differs.
     is_robust: bool = False  # No difference in set-up could explain it.
     follows_pay_table: bool = False  # Although the rest of its check does not.
+    is_of_amounts: bool = True  # Else no difference in stakes or units could explain it.
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class ExtremesCheck(Check):
     name = "extremes"
     share = 0.08
     subject = "the number of abnormal sessions"
+    roles = ("session",)
     confounders = (
         *(*_BOTH, Confounder.STOPPING, Confounder.UNMATCHED_BETS, Confounder.ROUNDING),
         *USUAL_CONFOUNDERS,

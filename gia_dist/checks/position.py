@@ -19,6 +19,7 @@ class PositionCheck(Check):
     name = "position"
     share = 0.10
     subject = "first spins, drift or periodic patterns"
+    roles = ("round",)
     not_run = "each session has one spin"
 
     def families(self, pair: Pair) -> list[Family | None]:

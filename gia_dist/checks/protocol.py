@@ -43,6 +43,7 @@ USUAL_CONFOUNDERS = (
     Confounder.STOPPING_WITH_MEMORY,
     Confounder.PLAY_WITH_PATTERN,
 )
+OF_AMOUNTS = (Confounder.UNITS, Confounder.ROUNDING, Confounder.HIDDEN_STAKES)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Comparison:
     matched: MatchedPairs | None  # Where the runs share a seed.
     repeats: list[Repeats]
     extremes: Extremes | None
+    outcomes: Sequence[Evidence] = ()  # Of the logged columns.
 
 
 class Check:
@@ -66,6 +68,8 @@ class Check:
     contexts: tuple[Context, ...] = ()  # What every profile must count for it.
     confounders: tuple[Confounder, ...] = USUAL_CONFOUNDERS  # What could explain its evidence.
     follows_pay_table = False  # A new pay table moves it, so `--expect-rtp` stops it gating.
+    needs_columns = False  # It runs only on logged columns, and else takes no share of alpha.
+    roles: tuple[str, ...] = ()  # Of the input columns that it is about, beside the win.
     evidence_weight = 0.0  # The part of its share that `evidence` spends.
     not_run = "the runs have too few spins"  # Why, if it gives no test.
 

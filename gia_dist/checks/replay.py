@@ -38,7 +38,9 @@ class ReplayCheck(Check):
         signs = float(significance.paired((matched.higher - matched.lower)[None] * 1.0)[0])
         message = describe_replay(matched, comparison.profiles[0].run).message
         found = [Evidence(self.name, min(1.0, signs / SIGN_WEIGHT), Explanation(message))]
-        others = [check for check in comparison.checks if check is not self]
+        others = [
+            check for check in comparison.checks if check is not self and not check.needs_columns
+        ]
         for check in others:
             share = (1 - SIGN_WEIGHT) * check.share / sum(other.share for other in others)
             for family in weighted_families(check, matched.pair):

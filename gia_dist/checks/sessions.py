@@ -95,6 +95,7 @@ class SessionsCheck(Check):
     name = "sessions"
     share = 0.08
     subject = "sessions that play another game or replay a stream"
+    roles = ("session",)
     contexts = (HIT_RATE.context, BALANCE.context)
     confounders = (*USUAL_CONFOUNDERS, Confounder.PLAY_WITH_MEMORY)
     evidence_weight = 0.3

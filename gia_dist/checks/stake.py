@@ -22,6 +22,7 @@ class StakeCheck(Check):
     name = "stake"
     share = 0.08
     subject = "the return at each level"
+    roles = ("stake",)
     confounders = (*USUAL_CONFOUNDERS, Confounder.BETTING_WITH_MEMORY)
     not_run = "the runs record one stake or none, and no column was given with --by"
 

@@ -5,6 +5,14 @@ from typing import ClassVar
 
 from gia_dist.results.base import Plot, Reading, Result, Verdict
 from gia_dist.results.classifier import Classification
+from gia_dist.results.columns import (
+    ColumnReplay,
+    ColumnUse,
+    DeclaredFigure,
+    PartFigures,
+    PrizeCount,
+    SpinsNeeded,
+)
 from gia_dist.results.looks import Look
 from gia_dist.results.outliers import Extremes
 
@@ -48,6 +56,7 @@ class RunFigures:
     largest_win: float | None
     buckets: list[Bucket]
     levels: list[LevelFigures] = field(default_factory=list)
+    parts: list[PartFigures] = field(default_factory=list)  # The columns that add up to the win.
     digest: str | None = None  # Of the spins themselves, whatever file held them.
 
 
@@ -70,6 +79,7 @@ class Finding:
     columns: list[str] = field(default_factory=list)  # The input columns that it is about.
     cause: str | None = None  # For one that does not gate: why not.
     unchecked: bool = False  # Nothing explains it, but a declared change keeps it from gating.
+    follows: int | None = None  # The place in the same list of the cause that it follows from.
 
 
 @dataclass(frozen=True)
@@ -110,6 +120,7 @@ class Replay:
     extra: int = 0  # and the other way round.
     parted: bool = False  # The streams do not meet again after a difference.
     differing_units: int | None = None  # By their digests, where only samples were compared.
+    columns: ColumnReplay | None = None  # Where the runs have logged columns, and spins differ.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -119,10 +130,11 @@ class Judged(Result):
     message: str  # The verdict and its reason.
     p_value: float | None
     alpha: float
-    findings: list[Finding]  # Strongest first.
+    findings: list[Finding]  # Causes first, and else the strongest.
     checks: list[CheckResult]
     sensitivity: Sensitivity | None
     looks: list[Look] = field(default_factory=list)  # Where a simulator was run.
+    columns: list[ColumnUse] = field(default_factory=list)  # How each further column was taken.
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.verdict or 'no verdict'}; {self.message}>"
@@ -142,6 +154,7 @@ class Verification(Judged):
     classifier: Classification | None
     replay: Replay | None
     extremes: Extremes | None
+    prizes: list[PrizeCount] = field(default_factory=list)  # Of a run against an exact table.
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -149,3 +162,5 @@ class Summary(Judged):
     job: ClassVar[str] = "summary"
 
     run: RunFigures
+    declared: list[DeclaredFigure] = field(default_factory=list)  # By `--par`, beside the RTP.
+    spins_needed: SpinsNeeded | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.pair import RUN_NAMES
-from gia_dist.checks.protocol import Check, Comparison, Confounder
+from gia_dist.checks.protocol import OF_AMOUNTS, Check, Comparison, Confounder
 from gia_dist.profiles.kernels import STAKED, STEPS
 from gia_dist.runs.run import Run
 from gia_dist.settings import Settings
@@ -52,14 +52,19 @@ class Confounders:
     facts: dict[str, str]  # For the rules.
     bounds: list[Evidence]  # Tests of what the confounders cannot account for.
     notes: list[str]
+    expected: str  # The columns that were meant to change.
 
     def file(self, evidence: Evidence, check: Check, settings: Settings) -> Filed:
-        if settings.expect_rtp and (check.follows_pay_table or evidence.follows_pay_table):
+        follows = check.follows_pay_table or evidence.follows_pay_table
+        if follows and self.expected and not check.needs_columns:
+            return Filed(evidence, "explained", f"it may follow from the change in {self.expected}")
+        if follows and settings.expect_rtp and not self.expected:
             return Filed(evidence, "unchecked", "only the RTP was declared")
         if evidence.is_robust:
             return Filed(evidence)
         for confounder in check.confounders:
             applies = evidence.in_both_runs or confounder != Confounder.PLAY_WITH_PATTERN
+            applies &= evidence.is_of_amounts or confounder not in OF_AMOUNTS
             if applies and confounder in self.present:
                 role = "explained" if confounder in EXPLAINING else "doubtful"
                 return Filed(evidence, role, self.present[confounder])  # type: ignore[arg-type]
@@ -67,7 +72,7 @@ class Confounders:
 
 
 def find_confounders(
-    comparison: Comparison, balance: Balance, memory: Memory, settings: Settings
+    comparison: Comparison, balance: Balance, memory: Memory, settings: Settings, expected: str
 ) -> Confounders:
     pair, runs = comparison.pair, [profile.run for profile in comparison.profiles]
     samples, is_thesis = [sample.block for sample in pair.samples], runs[0].step_spins > 1
@@ -90,7 +95,7 @@ def find_confounders(
         if played_otherwise
         else "a new pay table can change its strength"
     )
-    may_move_pattern = played_otherwise or bool(settings.expect_rtp)
+    may_move_pattern = played_otherwise or bool(settings.expect_rtp or expected)
     unmatched_bets = bool(comparison.extremes and comparison.extremes.assumes_same_bets)
     table: dict[Confounder, tuple[object, str]] = {
         Confounder.UNITS: (
@@ -162,7 +167,7 @@ def find_confounders(
     bounds = [unrecorded.beyond_rounding(pair, rounding)] if rounding and not factor else []
     if (hidden_stakes or hidden_stops) and not follows_play:
         bounds.append(unrecorded.beyond_hidden_play(pair, hidden_stakes, hidden_stops))
-    return Confounders(present, facts, bounds, list(_notes(comparison, balance, names)))
+    return Confounders(present, facts, bounds, list(_notes(comparison, balance, names)), expected)
 
 
 def _one_shares_draws(runs: Sequence[Run]) -> str | None:

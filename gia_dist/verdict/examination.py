@@ -10,6 +10,8 @@ from gia_dist.verdict.confounding import Confounders
 from gia_dist.verdict.findings import Filed
 from gia_dist.verdict.margin import SampleSize
 
+BOUND = "\0"
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -30,6 +32,10 @@ class Examination:
     facts: dict[str, str]
     not_run: dict[str, str]  # Why a check may have no evidence.
     subjects: dict[str, str] = field(default_factory=dict)  # Where a check looked at less.
+    passed: str = (
+        ""  # The words for `unchanged`, if not the usual ones. BOUND stands for the bound.
+    )
+    columns: dict[str, list[str]] = field(default_factory=dict)  # That each check is about.
     notes: list[str] = field(default_factory=list)
     is_exact: bool = False
     confounders: Confounders | None = None

@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from gia_dist.checks import CHECKS
+from gia_dist.checks.columns.roles import Roles, assign_roles
 from gia_dist.checks.evidence import Evidence, Explanation
 from gia_dist.checks.models import ClassifierCheck
+from gia_dist.checks.outcomes import OutcomesCheck
 from gia_dist.checks.pair import RUN_NAMES
 from gia_dist.checks.protocol import Check
 from gia_dist.checks.returns import RTP_WEIGHT, ReturnCheck
+from gia_dist.errors import SettingError
 from gia_dist.parsers import DeclaredRtp
 from gia_dist.profiles.profile import Profile
 from gia_dist.results.base import Verdict
@@ -15,16 +19,20 @@ from gia_dist.results.classifier import Classification
 from gia_dist.results.outliers import Extremes
 from gia_dist.results.verdict import CheckResult, Finding, Sensitivity
 from gia_dist.settings import Settings
+from gia_dist.settings.reading import RESULT_ROLES, WEIGHT_ROLES
 from gia_dist.stats.estimates import Estimate
+from gia_dist.verdict.columns import describe_parts, pass_without_margin
 from gia_dist.verdict.declared import above_max_win, against_declared
-from gia_dist.verdict.distribution import distributions_of, odd_rtp_notes, run_figures
-from gia_dist.verdict.examination import Examination, Gap
+from gia_dist.verdict.distribution import Distribution, distributions_of, odd_rtp_notes, run_figures
+from gia_dist.verdict.examination import BOUND, Examination, Gap
 from gia_dist.verdict.findings import Budget, Filed
 from gia_dist.verdict.margin import CONFIDENCE, Assessment, SampleSize, assess
+from gia_dist.verdict.par import test_columns, test_hit_rate
+from gia_dist.verdict.planning import plan_spins
 from gia_dist.verdict.rules import first_rule
 from gia_dist.verdict.runs import examine_runs
 from gia_dist.verdict.tables import examine_tables, in_mode, name_mode
-from gia_dist.wording import counted, moved
+from gia_dist.wording import counted, listed, moved
 
 NO_ODDS = (
     "Stake's books are drawn by quota and carry no odds, so they cannot show that RTP is the same"
@@ -46,6 +54,7 @@ def examine(
         found = examine_runs(profiles, extremes, checks, settings)
     else:
         found = examine_tables(profiles, checks, settings)
+    found = replace(found, columns=_name_columns(baseline, checks))
     return _with_declared(
         found, dict(zip(RUN_NAMES, profiles, strict=True)), settings.expect_rtp, settings
     )
@@ -54,11 +63,57 @@ def examine(
 def examine_alone(profile: Profile, settings: Settings) -> Examination:
     modes = distributions_of(profile)
     figures = run_figures(profile, modes, next(iter(modes.values())).extremes[1])
-    is_exact = all(own.is_exact for own in modes.values())
+    roles = assign_roles([profile], settings)
+    plans = [plan for own in modes.values() if (plan := plan_spins(own, settings))]
+    needed = max(plans, key=lambda plan: plan.unchanged, default=None)
     found = Examination(
-        figures=[figures], filed=[], gaps=[], facts={}, not_run={}, is_exact=is_exact
+        figures=[replace(figures, parts=describe_parts(roles, 0))],
+        filed=[],
+        gaps=[],
+        facts={},
+        not_run={},
+        columns=_name_columns(profile, CHECKS),
+        is_exact=all(own.is_exact for own in modes.values()),
+        details={"columns": roles.uses, "spins_needed": needed},
     )
-    return _with_declared(found, {"run": profile}, settings.rtp, settings)
+    found = _with_declared(found, {"run": profile}, settings.rtp, settings)
+    return _with_par(found, roles, list(modes.values()), settings) if settings.par else found
+
+
+def _name_columns(profile: Profile, checks: Sequence[Check]) -> dict[str, list[str]]:
+    amounts = *RESULT_ROLES, *(WEIGHT_ROLES if profile.run.tables else ())
+    return {own.name: profile.run.name_columns(*amounts, *own.roles) for own in checks}
+
+
+def _with_par(
+    found: Examination, roles: Roles, modes: list[Distribution], settings: Settings
+) -> Examination:
+    """Its RTP and its largest win have been taken as options."""
+    sheet, own = settings.par, modes[0]
+    assert sheet is not None
+    if sheet.hit_rate and len(modes) > 1:
+        raise SettingError("A declared hit_rate is of one mode. Give that mode's table alone.")
+    size = SampleSize.of([own], [own], settings.max_win)
+    hits = [test_hit_rate(own, sheet.hit_rate)] if sheet.hit_rate and own.run.has_odds else []
+    claims = test_columns(roles, own, sheet, size)
+    evidence = [claim.as_evidence("prizes") for claim in hits]
+    evidence += [claim.as_evidence(OutcomesCheck.name) for claim in claims]
+    subjects = {"prizes": "the hit rate", OutcomesCheck.name: "the figures declared of columns"}
+    gaps = found.gaps or [claim.gap for claim in claims if claim.gap]
+    passed, facts = f"the run fits every figure in {sheet}", found.facts
+    if not gaps:
+        facts = facts | pass_without_margin(size, passed, settings)
+    elif not found.is_exact:
+        passed += f", and {'RTP' if found.gaps else 'each part'} is within {BOUND} of its own"
+    return replace(
+        found,
+        filed=found.filed + [Filed(item) for item in evidence],
+        gaps=gaps,
+        facts=facts,
+        passed=passed,
+        subjects=found.subjects | subjects,
+        details=found.details | {"declared": [claim.figure for claim in hits + claims]},
+    )
 
 
 def _with_declared(
@@ -120,7 +175,7 @@ def decide(
         filed.append(found.confounders.file(evidence, ClassifierCheck(), settings))
     if settings.expect_identical and (words := found.facts.get("not_identical")):
         filed.insert(0, Filed(Evidence("replay", 0.0, Explanation(words, is_cause=True))))
-    budget = Budget(filed, checks, settings.alpha)
+    budget = Budget(filed, checks, settings.alpha, found.columns)
     findings = budget.findings("gating")
     facts = found.facts | {name: "" for name in OPTIONS if getattr(settings, name)}
     margin = _assess(found, settings, confidence) if found.gaps else None
@@ -128,6 +183,10 @@ def decide(
         facts |= _margin_facts(found, margin, budget, settings)
     if doubts := budget.findings("doubtful"):
         facts["confounded"] = f"the runs differ, but {doubts[0].cause}"
+    if unknown := budget.findings("unknown"):
+        others = [own.columns[0] for own in unknown[1:] if own.follows is None]
+        also = f" (the runs also differ in {listed(others)})" if others else ""
+        facts["unknown_column"] = f"{unknown[0].message}, but {unknown[0].cause}{also}"
     if findings:
         facts["finding"] = _headline(findings[0], found)
     rule = first_rule(facts)
@@ -140,13 +199,15 @@ def decide(
     sure = ("above_max_win", "not_identical", "finding")
     rest = {code: words for code, words in facts.items() if code not in sure}
     return Decision(
-        verdict_without_findings=first_rule(rest).verdict if margin else "inconclusive",
+        verdict_without_findings=first_rule(rest).verdict
+        if "within_margin" in rest
+        else "inconclusive",
         verdict=rule.verdict,
         reason=rule.code if rule.verdict == "inconclusive" else None,
         message=f"{message}; {rule.advice}" if rule.advice else message,
         p_value=budget.overall,
         findings=findings,
-        information=budget.findings("doubtful", "explained", "unchecked"),
+        information=budget.findings("doubtful", "unknown", "explained", "unchecked"),
         checks=budget.results(found.not_run, found.subjects),
         sensitivity=sensitivity,
     )
@@ -154,7 +215,10 @@ def decide(
 
 def _assess(found: Examination, settings: Settings, confidence: float) -> Assessment:
     """Of the mode that is furthest off."""
-    gap = max(found.gaps, key=lambda gap: abs(gap.difference.value) + gap.size.rounding)
+    gap = max(
+        found.gaps,
+        key=lambda gap: abs(gap.difference.value) + gap.size.rounding + gap.difference.half_width(),
+    )
     share = (
         1.0
         if len(found.figures) == 1
@@ -186,7 +250,9 @@ def _margin_facts(
     if short and lack:
         facts["candidate_short"] = f"{context}; {lack}"
     measure = found.gaps[0].size.measure
-    if not declared:
+    if found.passed:
+        passed = found.passed.replace(BOUND, margin.bound)
+    elif not declared:
         passed = (
             f"no check found a change, and {measure} is within {margin.bound} of the baseline's"
         )
@@ -209,10 +275,19 @@ def _margin_facts(
 def _headline(finding: Finding, found: Examination) -> str:
     """One prize's cost can mislead, so the whole RTP is added where it clearly moved."""
     message = finding.message
-    if finding.check == "replay" and found.replay and message != found.replay.message:
+    is_paired = (
+        finding.check in ("replay", OutcomesCheck.name) and found.replay and not found.replay.parted
+    )
+    if (
+        (is_paired or finding.check == "replay")
+        and found.replay
+        and message != found.replay.message
+    ):
         message += f"; {found.replay.message}"
     before, after = found.figures[0].rtp, found.figures[-1].rtp
-    if finding.check not in ("prizes", "replay", "stake") or not (before and after):
+    if finding.check not in ("prizes", "replay", "stake", OutcomesCheck.name) or not (
+        before and after and found.gaps
+    ):
         return message
     if "at equal stakes" in message:
         return message  # The whole RTP weighs the spins in another way.

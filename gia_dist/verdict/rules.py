@@ -31,6 +31,11 @@ RULES = (
     Rule("not_identical", "changed", needs=("expect_identical",)),
     Rule("finding", "changed"),
     Rule("no_odds", "inconclusive", "give the publish folders, or their lookup tables"),
+    Rule(
+        "unknown_column",
+        "inconclusive",
+        "if the game draws it, name it with --outcome; if not, leave it out with --ignore",
+    ),
     Rule("identical", "unchanged", needs=("expect_identical",), unless=("expect_rtp",)),
     Rule("same_table", "unchanged", unless=("expect_rtp",)),
     Rule("other_units", "inconclusive", "write both runs in the same units"),
@@ -49,13 +54,19 @@ RULES = (
         "runs_part",
         "inconclusive",
         "if the generator is used differently on purpose, add --expect-rng-change",
-        unless=_MEANT,
+        unless=(*_MEANT, "expect_change"),
     ),
     Rule(
         "spins_differ",
         "inconclusive",
         "no test can tell that from another use of the generator: add --expect-rng-change if that "
         "was meant, or --expect-identical if no spin should differ",
+        unless=(*_MEANT, "expect_change"),
+    ),
+    Rule(
+        "outcomes_differ",
+        "inconclusive",
+        "if that was meant, name the column with --expect-change, or add --expect-rng-change",
         unless=_MEANT,
     ),
     Rule(

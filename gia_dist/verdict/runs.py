@@ -7,6 +7,7 @@ import numpy as np
 
 from gia_dist.arrays import Floats
 from gia_dist.checks.alignment import align
+from gia_dist.checks.columns.roles import assign_roles
 from gia_dist.checks.evidence import Evidence, Family
 from gia_dist.checks.matching import MatchedPairs, compare_steps, match_runs
 from gia_dist.checks.pair import Pair
@@ -26,6 +27,7 @@ from gia_dist.runs.schema.layouts import Layout
 from gia_dist.settings import Settings
 from gia_dist.stats.estimates import Estimate
 from gia_dist.verdict.balance import CLEAR, ENDING, HINT, Balance, assess_balance
+from gia_dist.verdict.columns import add_columns, examine_columns
 from gia_dist.verdict.confounding import Memory, find_confounders
 from gia_dist.verdict.difference import paired_difference, unmatched_share, unpaired_difference
 from gia_dist.verdict.distribution import distributions_of, run_figures
@@ -77,13 +79,17 @@ def examine_runs(
     pair = replace(pair, same_bets=not (balance.may_bet_otherwise or shares_draws))
     contexts = contexts_of(checks)
     matched = match_runs(profiles, pair, contexts, settings.expect_identical)
-    comparison = Comparison(profiles, pair, checks, matched, find_repeats(profiles), extremes)
+    columns = examine_columns(assign_roles(profiles, settings), pair, balance, matched)
+    repeats = find_repeats(profiles)
+    comparison = Comparison(profiles, pair, checks, matched, repeats, extremes, columns.evidence)
     alike = (
-        balance.alike and not settings.expect_rtp and runs[0].shares_draws == runs[1].shares_draws
+        balance.alike
+        and not (settings.expect_rtp or columns.expected)
+        and runs[0].shares_draws == runs[1].shares_draws
     )
     evidence, memory = _test_families(comparison, balance, alike)
     evidence += [item for check in checks for item in check.evidence(comparison)]
-    confounders = find_confounders(comparison, balance, memory, settings)
+    confounders = find_confounders(comparison, balance, memory, settings, columns.expected)
     by_name = {check.name: check for check in checks}
     facts = dict(confounders.facts)
     if not memory.within_strata and not shares_draws and (words := lone_streaks(pair)):
@@ -95,7 +101,7 @@ def examine_runs(
     replay = describe_replay(matched, runs[0]) if matched else None
     if matched and replay:
         facts |= _replay_facts(comparison, matched, replay.message)
-    return Examination(
+    found = Examination(
         figures=[run_figures(*own, highest) for own in zip(profiles, distributions, strict=True)],
         filed=[
             confounders.file(item, by_name[item.check], settings)
@@ -110,6 +116,7 @@ def examine_runs(
         extremes=extremes,
         unexamined=_unexamined(profiles, matched),
     )
+    return add_columns(found, columns, pair, size, settings)
 
 
 def _families(checks: Sequence[Check], pair: Pair) -> Families:
@@ -281,7 +288,7 @@ def explain_digests(baseline: Profile, candidate: Profile, *differing: Block) ->
     # The units that both samples hold show how the runs line up, which a few others may not.
     cutoff = min(own.spins.sample.cutoff for own in profiles)
     blocks = [
-        in_order([up_to(own.spins.sample.block, cutoff), block])
+        in_order([up_to(own.spins.sample.block, cutoff), replace(block, logged=None)])
         for own, block in zip(profiles, differing, strict=True)
     ]
     alignment = align(blocks[0], blocks[1], scoring, force=True)

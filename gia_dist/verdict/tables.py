@@ -19,6 +19,7 @@ from gia_dist.stats.estimates import binomial_test
 from gia_dist.verdict.declared import test_rtp
 from gia_dist.verdict.distribution import Distribution, distributions_of, run_figures
 from gia_dist.verdict.examination import Examination, Gap
+from gia_dist.verdict.expected import list_prizes, round_to_coin
 from gia_dist.verdict.findings import Filed
 from gia_dist.verdict.margin import SampleSize
 from gia_dist.wording import listed, moved, points
@@ -29,13 +30,24 @@ NAMED = 6
 def examine_tables(
     profiles: tuple[Profile, Profile], checks: Sequence[Check], settings: Settings
 ) -> Examination:
+    if settings.expect_change:
+        raise InputError("--expect-change needs two runs of spins. For a table, use --expect-rtp.")
     sides = [distributions_of(profile) for profile in profiles]
     modes, evidence = _pair_modes(profiles, sides)
-    gaps = []
-    for mode, (before, after) in modes.items():
+    gaps, notes, details = [], [], {}
+    for mode, pair in modes.items():
+        before, after = pair
+        if pair[0].is_exact != pair[1].is_exact:
+            side = int(pair[0].is_exact)
+            table, run = pair[1 - side], pair[side]
+            if profiles[side].statistics and (rounded := round_to_coin(table, run, profiles[side])):
+                table, notes = rounded[0], [rounded[1]]
+                before, after = (table, run) if side else (run, table)
+            details = {"prizes": list_prizes(table, run)} if len(modes) == 1 else {}
         size = SampleSize.of([before, after], [before, after], settings.max_win)
         gaps.append(Gap(after.rate.minus(before.rate), size, name_mode(mode, len(modes))))
-        found = [_test_return(before, after, size), *_test_prizes(before, after)]
+        found = [_test_return(before, after, size)]
+        found += [] if before.is_rough or after.is_rough else _test_prizes(before, after)
         evidence += [in_mode(item, mode, len(modes)) for item in found]
     every = [own for side in sides for own in side.values()]
     is_exact = all(own.is_exact for own in every)
@@ -66,7 +78,10 @@ def examine_tables(
         facts=facts,
         not_run={
             check.name: "a table has no sessions or order" for check in checks if check.not_run
-        },
+        }
+        | {"prizes": "the run has too many stakes to round the table's prizes at each"},
+        notes=notes,
+        details=details,
         subjects={"return": "RTP"},
         is_exact=is_exact,
     )

@@ -20,6 +20,12 @@ identical margin_not_met same_table            | unchanged    same_table
 identical margin_not_met same_table expect_rtp | inconclusive margin_not_met
 identical expect_identical no_odds             | inconclusive no_odds
 no_odds finding                                | changed      finding
+unknown_column identical expect_identical      | inconclusive unknown_column
+unknown_column finding                         | changed      finding
+outcomes_differ                                | inconclusive outcomes_differ
+outcomes_differ expect_change                  | inconclusive outcomes_differ
+outcomes_differ expect_rng_change              | unchanged    within_margin
+spins_differ expect_change                     | unchanged    within_margin
 not_identical                                  | unchanged    within_margin
 not_identical expect_identical                 | changed      not_identical
 not_identical runs_part                        | inconclusive runs_part

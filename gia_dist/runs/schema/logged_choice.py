@@ -28,8 +28,8 @@ def choose_logged(header: Header, layout: Layout, rows: FirstRows) -> Layout:
     has_role = set(layout.fields)
     if "win" in layout.sums:
         has_role -= set(layout.fields_of("win"))
-    # `--by` takes another mix for the players' choice, so it must not hide an outcome.
-    if by and (find_stage(by) is not None or is_matched(by, settings.outcome)):
+    # It may be an outcome, and a stored profile may be opened without `--by`.
+    if by and list(layout.columns.values()).count(by) == 1:
         has_role.discard(by)
     repeats = Counter(map(normalise_name, header.names))
     logged: dict[str, str] = {}

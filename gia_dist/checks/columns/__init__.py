@@ -1,0 +1,1 @@
+"""Outcome columns: what a run logs beside the win, how each column is taken, and its tests."""

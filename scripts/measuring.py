@@ -1,8 +1,16 @@
-"""What the benchmarks and studies share: a stopwatch, and Markdown tables."""
+"""What the benchmarks and studies share: stopwatches, and Markdown tables."""
 
+import os
+import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import psutil
 
 Value = TypeVar("Value")
 
@@ -22,6 +30,36 @@ def timed(
 def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
     """Of all this process's threads."""
     return timed(work, repeats, time.process_time)[0]
+
+
+class Usage(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int  # Resident, of the process and all its children together.
+
+
+def run_gia(
+    *words: object, tree: Path | None = None, environment: dict[str, str] | None = None
+) -> Usage:
+    """One whole process, from this checkout or another. It must not fail."""
+    home = str((tree or Path(__file__).parents[1]).resolve())
+    used = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        [sys.executable, "-P", "-m", "gia_dist", *map(str, words), "--no-progress"],
+        stdout=subprocess.DEVNULL,
+        env=os.environ | {"PYTHONPATH": home} | (environment or {}),
+    )
+    # Looking more often would take time from the workers.
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(own.memory_info().rss for own in family))
+            process.wait(0.1)
+    seconds = time.perf_counter() - start
+    if process.returncode not in (0, 1, 3):
+        raise RuntimeError(f"gia {words[0]} exited with {process.returncode}")
+    return Usage(seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used, peak)
 
 
 def print_table(heads: list[str], rows: Iterable[Iterable[Any]]) -> None:

@@ -92,16 +92,16 @@ class CodedBlock:
     def new_codes(self) -> Codes:
         return pooled(len(self.block.net), np.uint16)
 
-    def count(self, context: Context, **by: Factor) -> Crosstab:
-        """By group, category and outcome class, unless another factor is given."""
+    def categorize(self, context: Context) -> Factor:
         numbers = context.categorize(self)
         size = int(numbers.max()) + 1
         # A few empty rows cost less than a pass to number the others.
-        categories = (
-            Factor(numbers, np.arange(size)) if size <= FEW_CATEGORIES else Factor.of(numbers)
-        )
+        return Factor(numbers, np.arange(size)) if size <= FEW_CATEGORIES else Factor.of(numbers)
+
+    def count(self, context: Context, **by: Factor) -> Crosstab:
+        """By group, category and outcome class, unless another factor is given."""
         by = by or {"outcome": self.classes}
-        return count(self.offsets, self.groups, category=categories, **by)
+        return count(self.offsets, self.groups, category=self.categorize(context), **by)
 
 
 def factorize(values: Floats) -> tuple[WideCodes, Floats]:

@@ -1,9 +1,10 @@
 """Contingency tables whose axes hold only the keys that occur, so that any two can be added."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -38,6 +39,9 @@ class Factor:
 
     def expand(self, steps: int) -> Codes:
         return np.zeros(steps, np.uint16) if self.codes is None else self.codes
+
+
+_CONSTANT = Factor(None, np.zeros(1))
 
 
 @dataclass(frozen=True)
@@ -91,17 +95,38 @@ def union(keys: Sequence[np.ndarray]) -> np.ndarray:
 
 def count(offsets: Integers, groups: Factor | None, **factors: Factor) -> Crosstab:
     """How many steps have each combination of keys. `groups` has a category for each unit."""
-    *leading, last = factors.values()
-    steps, offsets = int(offsets[-1]), read_only(offsets)
-    rows = reduce(cross, leading) if leading else Factor(None, np.zeros(1))
-    units = groups or Factor(None, np.zeros(1))
-    values = _zeros([len(units.keys), len(rows.keys), len(last.keys)], np.uint32)
-    kernels.count_pairs(
-        offsets, units.expand(len(offsets) - 1), rows.expand(steps), last.expand(steps), values
-    )
-    axes = {name: factor.keys for name, factor in factors.items()}
-    axes = {"group": groups.keys} | axes if groups else axes
-    return Crosstab(axes, values.reshape([len(keys) for keys in axes.values()]))
+    *leading, last = factors.items()
+    return count_each(offsets, groups, [dict(leading)], *last)[0]
+
+
+def count_each(
+    offsets: Integers,
+    groups: Factor | None,
+    leading: Iterable[dict[str, Factor]],
+    name: str,
+    last: Factor,
+) -> list[Crosstab]:
+    """`count` for each of some sets of leading factors, all with the same last one."""
+    steps, units, tables = int(offsets[-1]), groups or _CONSTANT, []
+    shared = read_only(offsets), units.expand(len(offsets) - 1)
+    columns, waiting = last.expand(steps), iter(leading)
+    while batch := list(islice(waiting, 4)):
+        rows = [reduce(cross, factors.values()) if factors else _CONSTANT for factors in batch]
+        codes = tuple(own.expand(steps) for own in rows)
+        values = tuple(
+            _zeros([len(units.keys), len(own.keys), len(last.keys)], np.uint32) for own in rows
+        )
+        if len(batch) == 4:
+            flat = tuple(table.reshape(len(table), -1) for table in values)
+            kernels.count_pairs_fourfold(*shared, codes, columns, np.uint64(len(last.keys)), flat)
+        else:
+            for own, table in zip(codes, values, strict=True):
+                kernels.count_pairs(*shared, own, columns, table)
+        for factors, table in zip(batch, values, strict=True):
+            named = ({"group": groups} if groups else {}) | factors | {name: last}
+            axes = {axis: factor.keys for axis, factor in named.items()}
+            tables.append(Crosstab(axes, table.reshape([len(keys) for keys in axes.values()])))
+    return tables
 
 
 def cross(major: Factor, minor: Factor) -> Factor:

@@ -54,6 +54,32 @@ def count_pairs(
 
 
 @kernel
+def count_pairs_fourfold(
+    offsets: Integers,
+    groups: Codes,
+    rows: tuple[Codes, ...],
+    columns: Codes,
+    width: np.uint64,
+    tables: tuple[WideCodes, ...],
+) -> None:
+    """Most steps add to the cell that the last one did, and wait for it. Four can wait at once.
+
+    Each group's table is flat, so that one register holds the `width` of them all.
+    """
+    a, b, c, d = rows
+    for unit in range(len(groups)):
+        group, one = groups[unit], np.uint32(1)
+        by_a, by_b = tables[0][group], tables[1][group]
+        by_c, by_d = tables[2][group], tables[3][group]
+        for step in range(np.uint64(offsets[unit]), np.uint64(offsets[unit + 1])):
+            column = np.uint64(columns[step])
+            by_a[a[step] * width + column] += one
+            by_b[b[step] * width + column] += one
+            by_c[c[step] * width + column] += one
+            by_d[d[step] * width + column] += one
+
+
+@kernel
 def add_rows(part: np.ndarray, rows: Integers, columns: Integers, total: np.ndarray) -> None:
     """`total[rows[i], columns[j]] += part[i, j]`, but for negative indexes."""
     same = len(columns) == total.shape[1]
@@ -99,8 +125,12 @@ def sum_amounts(
 
 @kernel
 def sum_by_code(codes: WideCodes, stake: Floats, steps: Integers, staked: Floats) -> None:
+    # Four counters take turns, as most steps have one code.
+    turns = np.zeros((len(steps), 4), np.int64)
     for step in range(np.uint64(len(codes))):
-        steps[codes[step]] += 1
+        turns[codes[step], step & np.uint64(3)] += 1
+    for code in range(len(steps)):
+        steps[code] = turns[code, 0] + turns[code, 1] + turns[code, 2] + turns[code, 3]
     for step in range(np.uint64(len(stake))):
         staked[codes[step]] += stake[step]
 

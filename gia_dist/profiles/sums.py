@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,15 @@ from gia_dist.jit import read_only
 from gia_dist.lazy import cached
 from gia_dist.profiles import grid, kernels
 from gia_dist.profiles.coding import SUM_GROUPS, CodedBlock, Context
-from gia_dist.profiles.crosstab import Crosstab, Factor, add_crosstabs, count, cross, union
+from gia_dist.profiles.crosstab import (
+    Crosstab,
+    Factor,
+    add_crosstabs,
+    count,
+    count_each,
+    cross,
+    union,
+)
 from gia_dist.runs.block import Block
 
 # An axis with more keys than this goes to its next coarser level, if it has one.
@@ -77,19 +86,23 @@ def count_sums(coded: CodedBlock, contexts: Sequence[Context]) -> Sums:
     tables = {
         "prizes": count(offsets, groups, prize=prizes),
         "amounts": amounts,
-        "bet amounts": _sum_amounts(coded, stake=stake, by=by),
         "position amounts": _sum_amounts(coded, position=position),
-        "position": count(offsets, groups, position=position, outcome=classes),
         "position prizes": count(offsets, None, position=position, prize=prizes),
     }
+    usable = [own for own in contexts if coded.single_spins or not own.needs_single_spins]
+    rows = chain([{"position": position}], ({"category": coded.categorize(own)} for own in usable))
+    names = ["position", *(context.name for context in usable)]
+    tables.update(zip(names, count_each(offsets, groups, rows, "outcome", classes), strict=True))
     bets = {"stake": stake, "by": by}
+    tables["bet amounts"] = (
+        _sum_amounts(coded, **bets)
+        if _vary(bets)
+        else _with_constants(tables["position amounts"], bets, "sum")
+    )
     for name, factor in bets.items():
         tables[name] = _split(coded, tables["position"], {name: factor}, outcome=classes)
     tables["bet prizes"] = _split(coded, tables["position prizes"], bets, prize=prizes)
     tables["bet positions"] = _split(coded, tables["position prizes"], bets, position=position)
-    for context in contexts:
-        if coded.single_spins or not context.needs_single_spins:
-            tables[context.name] = coded.count(context)
     seen = amounts.axes["amount"]
     levels = {"amount": 0, "stake": stake_level, "by": by_level}
     sums = Sums(tables, levels, coded.single_spins, float(seen[0]), float(seen[-1]))
@@ -170,12 +183,20 @@ def _coarse_keys(axis: str, keys: np.ndarray, level: int, single_spins: bool) ->
 
 def _split(coded: CodedBlock, known: Crosstab, by: dict[str, Factor], **last: Factor) -> Crosstab:
     """A margin of a known table, split by more factors. Constant ones need no new count."""
-    groups = coded.groups if "group" in known.axes else None
-    if any(factor.codes is not None for factor in by.values()):
-        return count(coded.offsets, groups, **by, **last)
-    axes = {name: factor.keys for name, factor in (by | last).items()}
-    axes = {"group": groups.keys} | axes if groups else axes
-    totals = known.total("group", *last).astype(np.uint32)
+    if not _vary(by):
+        return _with_constants(known, by, *last)
+    return count(coded.offsets, coded.groups if "group" in known.axes else None, **by, **last)
+
+
+def _vary(factors: dict[str, Factor]) -> bool:
+    return any(factor.codes is not None for factor in factors.values())
+
+
+def _with_constants(known: Crosstab, constants: dict[str, Factor], last: str) -> Crosstab:
+    """The margin on its groups and one more axis, with an axis between them for each constant."""
+    axes = {name: keys for name, keys in known.axes.items() if name == "group"}
+    axes |= {name: factor.keys for name, factor in constants.items()} | {last: known.axes[last]}
+    totals = known.total("group", last).astype(known.values.dtype)
     return Crosstab(axes, totals.reshape([len(keys) for keys in axes.values()]))
 
 

@@ -33,7 +33,7 @@ SUFFIXES = (
 )
 
 OUTPUT_MARKER = ".gia-output"
-_OUTPUTS = ("result.json", "report.html", "junit.xml", "sweep.csv", "games", "tables")
+_OUTPUTS = ("result.json", "report.html", "junit.xml", "sweep.csv", "games")
 _DOCUMENT = re.compile(
     r"(?i).*\.(md|rst|pdf|html?|png|jpe?g|svg|toml|ya?ml|ini|cfg|log|py|sh|ipynb|crc|md5|sha\d+)"
     r"|(readme|licen[cs]e|notes?|changelog|config|settings|params|meta|metadata)(\.txt|\.json)?"

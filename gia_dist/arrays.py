@@ -42,6 +42,9 @@ def concatenated(parts: list[Any]) -> Any:
 
 
 def _taken(column: Any, rows: NDArray[np.integer]) -> Any:
+    if isinstance(column, pa.DictionaryArray) and len(column.dictionary) > len(rows):
+        # A few rows would keep the whole dictionary alive, and each join would hash it again.
+        return column.take(rows).dictionary_decode().dictionary_encode()
     if not isinstance(column, np.ndarray):
         return column.take(rows)
     # In its default mode, NumPy would fill a buffer of its own first.

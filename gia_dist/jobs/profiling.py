@@ -26,6 +26,7 @@ from gia_dist.simulators.simulator import Simulator
 from gia_dist.verdict.runs import make_profiler
 
 STAGE = "reading"
+FITS_MEMORY = "all that fits the memory"
 FIGURES_SAMPLE_SPINS = 1000
 NO_SIMULATOR = (
     "A simulator cannot be played here. Store its run with `profile`, and give that file."
@@ -45,13 +46,21 @@ class RemoteProfile:
 class OpenedSources:
     profiles: dict[int, RemoteProfile]  # By their places. A simulator has none yet.
     sample_spins: int
+    sample_units: float
     note: str | None  # For when a run is larger than its sample.
 
     def complete(self, simulated: Mapping[int, RemoteProfile]) -> list[RemoteProfile]:
         profiles = [profile for _, profile in sorted({**self.profiles, **simulated}.items())]
-        if not self.note or max(profile.run.spins for profile in profiles) <= self.sample_spins:
-            return profiles
-        return [replace(profile, notes=(self.note,)) for profile in profiles]
+        note, most = self.note, self.sample_units
+        if any(
+            own.run.units * min(self.sample_spins / own.run.spins, 1) > most
+            for own in self.profiles.values()
+            if own.run.spins
+        ):
+            note = note and f"The sample is at most {most:,} sessions of a run ({FITS_MEMORY})."
+        elif max(profile.run.spins for profile in profiles) <= self.sample_spins:
+            note = None
+        return [replace(profile, notes=(note,)) for profile in profiles] if note else profiles
 
 
 def open_profiles(
@@ -100,12 +109,18 @@ def open_sources(
             if isinstance(plan, Run):
                 data = stored[index].data if index in stored else None
                 load = partial(
-                    load_profile, plan, data, sample_spins, settings.for_side(sides[index])
+                    load_profile,
+                    plan,
+                    data,
+                    sample_spins,
+                    memory.sample_units,
+                    settings.for_side(sides[index]),
                 )
                 return RemoteProfile(plan, engine.submit(load))
             pace = memory.pace(plan.sure_rows, len(progress.expected))
             read = partial(read_run, engine, sources[index], plan, side=sides[index])
             profiler = make_profiler(plan.layout, CHECKS, settings, sample_spins, figures_only)
+            profiler = replace(profiler, sample_units=memory.sample_units)
             run, future = read(
                 profiler, replace(pace, on_progress=partial(progress.advance, index))
             )
@@ -117,14 +132,10 @@ def open_sources(
         profiles = engine.together(*(partial(open_one, index) for index in range(len(plans))))
     cause = "--sample-spins"
     if not settings.sample_spins and sample_spins < usual:
-        cause = (
-            "all that a stored profile holds"
-            if sample_spins in limits
-            else "all that fits the memory"
-        )
+        cause = "all that a stored profile holds" if sample_spins in limits else FITS_MEMORY
     note = f"The sample is about {sample_spins:,} spins of a run ({cause})."
     opened = dict(zip(places, profiles, strict=True))
-    return OpenedSources(opened, sample_spins, None if figures_only else note)
+    return OpenedSources(opened, sample_spins, memory.sample_units, None if figures_only else note)
 
 
 class _ReadingProgress:

@@ -85,7 +85,7 @@ def _require_honoured(
 
 
 def load_profile(
-    run: Run, data: bytes | None, sample_spins: int, settings: ReadingSettings
+    run: Run, data: bytes | None, sample_spins: int, sample_units: float, settings: ReadingSettings
 ) -> Profile:
     """A table that was just read has no `data`."""
     statistics = None if data is None else storage.decode_statistics(data, run.reading.source)
@@ -93,4 +93,5 @@ def load_profile(
         return Profile(run, None)
     if not settings.by and "by" in run.columns:
         statistics = statistics.without_by()
+    statistics = replace(statistics, sample=replace(statistics.sample, most_units=sample_units))
     return Profile(run, statistics.finish(sample_spins // run.step_spins))

@@ -75,16 +75,18 @@ class Profiler:
     contexts: tuple[Context, ...]
     single_spins: bool
     sample_steps: int
+    sample_units: float = math.inf
     cutoff: int = EVERY_HASH  # No unit with a greater hash is expected to be in the sample,
     column_cutoff: int = EVERY_HASH  # or in that of the logged columns.
 
     def expecting(self, steps: float, longest: int) -> "Profiler":
-        def cutoff(kept: int) -> int:
+        def cutoff(kept: float) -> int:
             # With room for chance, since a sample holds whole units.
             wanted = kept + 8 * math.sqrt(kept * longest) + 10 * longest
             return EVERY_HASH if steps <= wanted else int(EVERY_HASH * wanted / steps)
 
-        return replace(self, cutoff=cutoff(self.sample_steps), column_cutoff=cutoff(SAMPLE_STEPS))
+        most_steps = min(self.sample_steps, self.sample_units * max(longest, 1))
+        return replace(self, cutoff=cutoff(most_steps), column_cutoff=cutoff(SAMPLE_STEPS))
 
     def combine(self, parts: Sequence[Statistics]) -> Statistics:
         return combine(parts)
@@ -99,7 +101,7 @@ class Profiler:
             sums=count_sums(coded, self.contexts),
             digests=Digests.of(coded),
             sequences=SequenceHashes.of(coded),
-            sample=Sample.of(block, self.cutoff, self.sample_steps),
+            sample=Sample.of(block, self.cutoff, self.sample_steps, self.sample_units),
             opening=opening_of(block),
             extremes=extremes_of(block, self.single_spins),
             columns=columns,

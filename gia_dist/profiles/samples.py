@@ -3,8 +3,10 @@
 Each is the top of some order of the units, so merging gives the same ones whatever the blocks were.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +21,7 @@ OPENING_STEPS = 20_000
 EXTREME_UNITS, EXTREME_STEPS = 32, 2**17
 # Trimming copies the sample, so it waits until there is this much.
 _SLACK = 1.25
+_MEASURED_UNITS = 100_000  # At a time, as a unit's figures take 300 bytes.
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,20 @@ class Sample:
 
     parts: tuple[Block, ...]
     cutoff: int
-    most_steps: int  # The unit that passes it is the last.
+    most_steps: int  # The unit that passes either limit is the last.
+    most_units: float = math.inf
 
     @classmethod
-    def of(cls, block: Block, cutoff: int, most_steps: int) -> "Sample":
-        return cls((up_to(block, cutoff),), cutoff, most_steps)
+    def of(cls, block: Block, cutoff: int, most_steps: int, most_units: float) -> "Sample":
+        return cls((up_to(block, cutoff),), cutoff, most_steps, most_units)
 
     @classmethod
     def merge(cls, samples: Sequence["Sample"]) -> "Sample":
         cutoff = min(sample.cutoff for sample in samples)
         parts = tuple(up_to(part, cutoff) for sample in samples for part in sample.parts)
-        merged = cls(parts, cutoff, min(sample.most_steps for sample in samples))
-        return merged._trim() if merged.steps > _SLACK * merged.most_steps else merged
+        most_steps = min(sample.most_steps for sample in samples)
+        merged = cls(parts, cutoff, most_steps, min(sample.most_units for sample in samples))
+        return merged._trim() if merged._fullness > _SLACK else merged
 
     @property
     def steps(self) -> int:
@@ -56,17 +61,24 @@ class Sample:
 
     def finish(self, most_steps: int | None = None) -> "Sample":
         """One block, by session and then by position."""
-        sample = Sample(self.parts, self.cutoff, most_steps or self.most_steps)._trim()
-        return Sample((in_order(sample.parts),), sample.cutoff, sample.most_steps)
+        sample = replace(self, most_steps=most_steps or self.most_steps)._trim()
+        return replace(sample, parts=(in_order(sample.parts),))
+
+    @property
+    def _fullness(self) -> float:
+        return max(
+            self.steps / max(self.most_steps, 1), sum(map(len, self.parts)) / self.most_units
+        )
 
     def _trim(self) -> "Sample":
-        if self.steps <= self.most_steps:
+        if self._fullness <= 1:
             return self
         hashes = np.concatenate([part.hashes(0) for part in self.parts])
         order = np.argsort(hashes)
         reached = np.cumsum(np.concatenate([part.lengths for part in self.parts])[order])
-        cutoff = int(hashes[order[np.searchsorted(reached, self.most_steps, "right")]])
-        return Sample(tuple(up_to(part, cutoff) for part in self.parts), cutoff, self.most_steps)
+        last = min(int(np.searchsorted(reached, self.most_steps, "right")), self.most_units)
+        cutoff = int(hashes[order[min(int(last), len(order) - 1)]])
+        return replace(self, parts=tuple(up_to(part, cutoff) for part in self.parts), cutoff=cutoff)
 
 
 def in_order(parts: Sequence[Block]) -> Block:
@@ -91,6 +103,11 @@ def opening_of(block: Block) -> Block:
 
 
 def extremes_of(block: Block, single_spins: bool) -> Block:
+    if len(block) > _MEASURED_UNITS:
+        ends = [*range(0, len(block), _MEASURED_UNITS), len(block)]
+        block = Block.concat(
+            [extremes_of(block.between(*own), single_spins) for own in pairwise(ends)]
+        )
     return block.take(extreme_units(block, single_spins))
 
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from gia_dist.checks import CHECKS
-from gia_dist.profiles import grid, kernels
+from gia_dist.profiles import grid, kernels, samples
 from gia_dist.profiles.profile import Profiler, combine
 from gia_dist.verdict.runs import contexts_of
 from tests.blocks import assert_same_statistics, block_of
@@ -92,3 +92,28 @@ def test_the_extremes_hold_the_largest_win_and_the_longest_drought():
     net[block.offsets[long[0]] + 5] = 9999
     net[block.offsets[long[1]] :][:150] = -1
     assert set(block.keys[long[:2]]) <= set(PROFILER.chunk(replace(block, net=net)).extremes.keys)
+
+
+def test_a_sample_of_short_sessions_is_held_to_so_many_whatever_the_blocks():
+    block = block_of(np.random.default_rng(0).normal(size=5000), [1] * 5000)
+    profiler = replace(PROFILER, sample_units=400)
+    hurried = profiler.expecting(5000, 1)
+    parts = [hurried.chunk(block.between(first, first + 1000)) for first in range(0, 5000, 1000)]
+    assert sum(part.sample.steps for part in parts) < 700
+    merged = combine(parts).finish()
+    assert_same_statistics(merged, profiler.chunk(block).finish())
+    assert len(merged.sample.block) == 401
+
+
+def test_a_few_rows_do_not_keep_every_value_of_by():
+    block = random_block(5, modes=10**9)
+    few = block.take(np.array([3]))
+    assert len(few.by.dictionary) == len(few.net)
+    assert few.by.to_pylist() == block.between(3, 4).by.to_pylist()
+
+
+def test_the_extremes_of_a_large_block_are_those_of_its_parts(monkeypatch):
+    block = random_block(6)
+    expected = samples.extremes_of(block, True).keys
+    monkeypatch.setattr(samples, "_MEASURED_UNITS", 150)
+    assert sorted(samples.extremes_of(block, True).keys) == sorted(expected)

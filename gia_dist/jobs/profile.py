@@ -1,9 +1,10 @@
 """Storing a run's profile, which then stands in for the run."""
 
 import os
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, Never
 
 from distributed import Client
 
@@ -19,15 +20,62 @@ from gia_dist.results.profile import StoredProfile
 from gia_dist.results.verdict import RunFigures
 from gia_dist.runs.sources import redact
 from gia_dist.settings import PROFILE, Settings
+from gia_dist.settings.keywords import collect_settings, document_settings
 from gia_dist.settings.simulating import USUAL_MIN_SPINS
 from gia_dist.verdict.distribution import distributions_of, run_figures
 
 
+@document_settings
 def profile(
-    run: Any, output: str | os.PathLike[str], *, client: Client | None = None, **settings: Any
+    run: Any,
+    output: str | os.PathLike[str],
+    *,
+    client: Client | None = None,
+    command: str | Sequence[str] | None = None,
+    spins: float | None = None,
+    shard_spins: float | None = None,
+    layout: str | None = None,
+    column: Mapping[str, str | int] | None = None,
+    stake: float | None = None,
+    unit: float | None = None,
+    na_is_loss: bool = False,
+    dates: str | None = None,
+    ids: str | None = None,
+    by: str | None = None,
+    outcome: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    timeout: float = 120.0,
+    block_spins: float = 2000000,
+    progress: bool = False,
+    sample_spins: float | None = None,
+    **unknown: Never,
 ) -> StoredProfile:
-    """Reduce a run to its profile, and store that in a `.gia` file, local or at a URL."""
-    parsed, path = Settings.parse(settings, PROFILE), os.fspath(output)
+    """Reduce a run to its profile, which then stands in for the run.
+
+    Parameters
+    ----------
+    run : str, path, data frame or Simulator
+        A string is a path, a glob or a URL. Pass None to give `command` in its place.
+    output : str or path
+        The file to write, local or at a URL. Its name must end in ``.gia``.
+    client : distributed.Client, optional
+        A cluster of your own, which is left open.
+
+    Returns
+    -------
+    StoredProfile
+        The file's size, and the run's figures.
+
+    Examples
+    --------
+    >>> gia_dist.profile("baseline.parquet", "released.gia").output
+    'released.gia'
+    """
+    parsed, path = Settings.parse(collect_settings(locals()), PROFILE), os.fspath(output)
     [run], parsed = choose_runs(parsed, run=run)
     if has_simulator([run]):
         parsed = replace(parsed, spins=parsed.spins or USUAL_MIN_SPINS)

@@ -1,9 +1,10 @@
 """One run's figures, and whether they fit what was declared."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Never
 
 from distributed import Client
 
@@ -19,14 +20,66 @@ from gia_dist.jobs.simulated import (
 )
 from gia_dist.results.verdict import Summary
 from gia_dist.settings import SUMMARY, Settings
+from gia_dist.settings.keywords import collect_settings, document_settings
 from gia_dist.verdict.examination import Examination
 from gia_dist.verdict.judging import decide, examine_alone
 from gia_dist.verdict.margin import check_settings
 
 
-def summary(run: Any = None, *, client: Client | None = None, **settings: Any) -> Summary:
-    """Measure a run: a path, a URL, or a pandas or Dask frame. With `rtp`, give a verdict on it."""
-    given = Settings.parse(settings, SUMMARY)
+@document_settings
+def summary(
+    run: Any = None,
+    *,
+    client: Client | None = None,
+    command: str | Sequence[str] | None = None,
+    par: str | os.PathLike[str] | None = None,
+    rtp: float | str | None = None,
+    alpha: float = 0.01,
+    margin: float | str | None = None,
+    max_win: float | None = None,
+    min_spins: float | None = None,
+    max_spins: float | None = None,
+    shard_spins: float | None = None,
+    label: Mapping[str, object] | None = None,
+    layout: str | None = None,
+    column: Mapping[str, str | int] | None = None,
+    stake: float | None = None,
+    unit: float | None = None,
+    na_is_loss: bool = False,
+    dates: str | None = None,
+    ids: str | None = None,
+    by: str | None = None,
+    outcome: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    timeout: float = 120.0,
+    block_spins: float = 2000000,
+    progress: bool = False,
+    **unknown: Never,
+) -> Summary:
+    """Measure one run, and test the figures that `rtp` or `par` declares.
+
+    Parameters
+    ----------
+    run : str, path, data frame or Simulator
+        A string is a path, a glob or a URL. Leave it out to give `command` in its place.
+    client : distributed.Client, optional
+        A cluster of your own, which is left open.
+
+    Returns
+    -------
+    Summary
+        The figures are in its `run`. Its `verdict` is None where nothing was declared.
+
+    Examples
+    --------
+    >>> gia_dist.summary("baseline.parquet").run.spins
+    40000
+    """
+    given = Settings.parse(collect_settings(locals()), SUMMARY)
     [run], chosen = choose_runs(given, run=run)
     with connect(chosen, client) as engine:
         result = summarize_on(engine, run, chosen)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import Any
+from typing import Any, Never
 
 from distributed import Client
 
@@ -16,25 +16,95 @@ from gia_dist.results.classifier import Classification
 from gia_dist.results.sweep import Sweep, SweepPoint
 from gia_dist.runs.formats.pipes import as_pipe
 from gia_dist.settings import SWEEP, Settings, declared
+from gia_dist.settings.keywords import collect_settings, document_settings
 
 Trial = tuple[int, Settings]  # A point's place in the sweep, and its settings.
 
 TOO_FEW = f"The runs make too few series that differ; each needs {FEWEST_SERIES}."
 
 
+@document_settings
 def sweep(
     baseline: Any,
     candidate: Any,
     vary: Mapping[str, Sequence[Any]],
     *,
     client: Client | None = None,
-    **options: Any,
+    label: Mapping[str, object] | None = None,
+    layout: str | None = None,
+    column: Mapping[str, str | int] | None = None,
+    stake: float | None = None,
+    unit: float | None = None,
+    na_is_loss: bool = False,
+    dates: str | None = None,
+    ids: str | None = None,
+    by: str | None = None,
+    outcome: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    baseline_layout: str | None = None,
+    baseline_column: Mapping[str, str | int] | None = None,
+    baseline_stake: float | None = None,
+    baseline_unit: float | None = None,
+    candidate_layout: str | None = None,
+    candidate_column: Mapping[str, str | int] | None = None,
+    candidate_stake: float | None = None,
+    candidate_unit: float | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    timeout: float = 120.0,
+    block_spins: float = 2000000,
+    progress: bool = False,
+    sample_spins: float | None = None,
+    control: Any = None,
+    series: str = "windows",
+    length: int = 500,
+    features: str = "kernels",
+    imputer: str = "soft-impute",
+    estimator: Any = "extra-trees",
+    calibration: str = "sigmoid",
+    calibration_folds: int = 1,
+    folds: int | None = None,
+    train_series: int = 50000,
+    tune: bool = False,
+    trees: int = 200,
+    max_features: float | str = "sqrt",
+    max_depth: int | None = None,
+    min_split: int = 2,
+    min_leaf: int = 1,
+    bootstrap: bool = False,
+    svm_c: float = 1.0,
+    svm_loss: str = "squared",
+    lstm_layers: int = 2,
+    lstm_units: int = 100,
+    **unknown: Never,
 ) -> Sweep:
     """Run the classifier for each value of a setting, or each combination of several.
 
     Points share their reading, samples and features wherever their settings allow.
+
+    Parameters
+    ----------
+    baseline, candidate : str, path or data frame
+        The runs before and after the update. A string is a path, a glob or a URL.
+    vary : mapping
+        The values to try, by the setting's name.
+    client : distributed.Client, optional
+        A cluster of your own, which is left open.
+
+    Returns
+    -------
+    Sweep
+        Its `points` hold the classifier's figures for each value.
+
+    Examples
+    --------
+    >>> result = gia_dist.sweep("baseline.parquet", "candidate.parquet", {"trees": [10, 20]})
+    >>> [point.value for point in result.points]
+    [10, 20]
     """
-    settings = Settings.parse(options, SWEEP)
+    settings = Settings.parse(collect_settings(locals()), SWEEP)
     names, trials = _trials(settings, vary)
     found: dict[int, Classification | None] = {}
     readings = _grouped(enumerate(trials), _read_by)

@@ -1,9 +1,9 @@
 """The main job: did this update change how the game behaves?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Never
 
 from distributed import Client
 
@@ -27,6 +27,7 @@ from gia_dist.profiles.profile import Profile
 from gia_dist.results.classifier import Classification
 from gia_dist.results.verdict import Verification
 from gia_dist.settings import VERIFY, Settings
+from gia_dist.settings.keywords import collect_settings, document_settings
 from gia_dist.verdict.examination import Examination
 from gia_dist.verdict.judging import decide, examine
 from gia_dist.verdict.margin import check_settings
@@ -38,14 +39,96 @@ SAMPLED = (
 )
 
 
+@document_settings
 def verify(
-    baseline: Any = None, candidate: Any = None, *, client: Client | None = None, **settings: Any
+    baseline: Any = None,
+    candidate: Any = None,
+    *,
+    client: Client | None = None,
+    baseline_command: str | Sequence[str] | None = None,
+    candidate_command: str | Sequence[str] | None = None,
+    alpha: float = 0.01,
+    margin: float | str | None = None,
+    max_win: float | None = None,
+    expect_change: str | Sequence[str] | None = None,
+    expect_rtp: float | str | None = None,
+    expect_identical: bool = False,
+    expect_rng_change: bool = False,
+    min_spins: float | None = None,
+    max_spins: float | None = None,
+    shard_spins: float | None = None,
+    label: Mapping[str, object] | None = None,
+    layout: str | None = None,
+    column: Mapping[str, str | int] | None = None,
+    stake: float | None = None,
+    unit: float | None = None,
+    na_is_loss: bool = False,
+    dates: str | None = None,
+    ids: str | None = None,
+    by: str | None = None,
+    outcome: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
+    baseline_layout: str | None = None,
+    baseline_column: Mapping[str, str | int] | None = None,
+    baseline_stake: float | None = None,
+    baseline_unit: float | None = None,
+    candidate_layout: str | None = None,
+    candidate_column: Mapping[str, str | int] | None = None,
+    candidate_stake: float | None = None,
+    candidate_unit: float | None = None,
+    top: int = 20,
+    seed: int = 0,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    timeout: float = 120.0,
+    block_spins: float = 2000000,
+    progress: bool = False,
+    sample_spins: float | None = None,
+    control: Any = None,
+    series: str = "windows",
+    length: int = 500,
+    features: str = "kernels",
+    imputer: str = "soft-impute",
+    estimator: Any = "extra-trees",
+    calibration: str = "sigmoid",
+    calibration_folds: int = 1,
+    folds: int | None = None,
+    train_series: int = 50000,
+    tune: bool = False,
+    trees: int = 200,
+    max_features: float | str = "sqrt",
+    max_depth: int | None = None,
+    min_split: int = 2,
+    min_leaf: int = 1,
+    bootstrap: bool = False,
+    svm_c: float = 1.0,
+    svm_loss: str = "squared",
+    lstm_layers: int = 2,
+    lstm_units: int = 100,
+    **unknown: Never,
 ) -> Verification:
-    """Compare two runs, each a path, a URL, or a pandas or Dask frame.
+    """Say whether the game behaves as it did before the update.
 
-    The settings are the options of `gia verify`, with underscores for dashes.
+    Parameters
+    ----------
+    baseline, candidate : str, path, data frame or Simulator
+        The runs before and after the update. A string is a path, a glob or a URL, and never a
+        command. Leave a run out to give `baseline_command` or `candidate_command` in its place.
+    client : distributed.Client, optional
+        A cluster of your own, which is left open.
+
+    Returns
+    -------
+    Verification
+        Its `verdict` is "changed", "unchanged" or "inconclusive", and its `findings` say why.
+
+    Examples
+    --------
+    >>> gia_dist.verify("baseline.parquet", "candidate.parquet", margin="1%").verdict
+    'changed'
     """
-    given = Settings.parse(settings, VERIFY)
+    given = Settings.parse(collect_settings(locals()), VERIFY)
     runs, chosen = choose_runs(given, baseline=baseline, candidate=candidate)
     with connect(chosen, client) as engine:
         result = verify_on(engine, runs[0], runs[1], chosen)

@@ -35,12 +35,13 @@ class Plot:
 
 @dataclass(frozen=True)
 class Shard:
-    """One start of a simulator. The last two fields are known once it has been played."""
+    """One start of a simulator. The fields with defaults are known once it has been played."""
 
     seed: int
     asked: int  # What `{spins}` was.
     spins: int = 0
-    digest: str = ""  # Of all that it played, but not of its ids.
+    digest: str = ""  # Of its stakes and wins, but not of its ids.
+    column_digest: str = ""  # Of the counts of its logged columns, where those vary.
 
 
 @dataclass(frozen=True)

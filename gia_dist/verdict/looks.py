@@ -187,6 +187,8 @@ def is_settled(
     if decision.verdict != "inconclusive":
         return main is not None or decision.p_value < sure_alpha
     look = looks[-1]
+    if decision.reason in _LACKS:
+        return False
     if not (main and look.tests_margin) or _list_lacks(found, look.confidence, settings):
         return False
     replay = found.replay

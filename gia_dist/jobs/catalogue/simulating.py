@@ -5,6 +5,7 @@ Each of its two attempts has half of the game's part of alpha, so its p-values a
 
 import json
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -98,14 +99,16 @@ class Checkpoint:
         run, _ = storage.decode_run(data, name)
         return RemoteProfile(run, self._engine.submit(partial(_decode, run, data)))
 
-    def save(self, state: LookState) -> None:
+    def save(self, get_state: Callable[[], LookState]) -> None:
         if self._folder is None or time.monotonic() < self._due:
             return
+        state = get_state()
         futures = [profile.future for profile in state.profiles.values()]
         encoded = self._engine.gather([self._engine.submit(_encode, own) for own in futures])
         start = time.monotonic() - sum(seconds for _, seconds in encoded)
         files = {
-            SIDES[at]: f"{self._stem}-{SIDES[at]}-{len(state.looks)}.gia" for at in state.profiles
+            SIDES[at]: f"{self._stem}-{SIDES[at]}-{profile.run.spins}.gia"
+            for at, profile in state.profiles.items()
         }
         for name, (data, _) in zip(files.values(), encoded, strict=True):
             self._folder.put(f"{self._home}/{name}", data)

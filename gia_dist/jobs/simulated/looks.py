@@ -51,7 +51,8 @@ class Attempt:
     sure_alpha: float = 1.0  # Before the main look, a finding ends the job only under this.
     is_second: bool = False  # It has seeds that neither the first nor a stored run had.
     earlier: LookState | None = None
-    on_look: Callable[[LookState], None] = lambda state: None
+    # It is given a function, since finishing the profiles takes time.
+    on_look: Callable[[Callable[[], LookState]], None] = lambda get_state: None
 
 
 @dataclass(frozen=True)
@@ -128,9 +129,16 @@ class SimulatedRuns:
         classify: Callable[[Profiles], Classification | None] = lambda profiles: None,
     ) -> LastLook:
         settings, state = self._settings, self._attempt.earlier or LookState({})
+
+        def finish_state() -> LookState:
+            return replace(state, profiles=self._pool.finish())
+
         while True:
             self._pool.advance(self._show_progress)
-            state = replace(state, profiles=self._pool.finish())
+            if state.looks and self._is_replaying():
+                self._attempt.on_look(finish_state)
+                continue
+            state = finish_state()
             profiles = self._list_profiles(state.profiles)
             check_settings(settings, profiles[0].run.in_stakes)
             found, extent = self._examine(examine, profiles, state)
@@ -152,7 +160,17 @@ class SimulatedRuns:
             ):
                 return LastLook(profiles, found, decision, state.looks, state.classifier)
             self._show_look(found, look, extent)
-            self._attempt.on_look(state)
+            self._attempt.on_look(finish_state)
+
+    def _is_replaying(self) -> bool:
+        """Until the minimum, a look at runs whose shards have all been equal can settle nothing."""
+        pool, runs = self._pool, self._pool.list_runs()
+        if pool.is_over or max(pool.asked, *(run.spins for run in runs)) >= self._least:
+            return False
+        played = runs[0].reading.shards
+        others = self._replay.shards if self._replay else runs[-1].reading.shards
+        is_same = self._shares_seeds and played == others[: len(played)]
+        return is_same and not self._settings.expect_rtp
 
     def _list_profiles(self, simulated: Mapping[int, RemoteProfile]) -> Profiles:
         profiles = self._opened.complete(simulated)

@@ -109,6 +109,10 @@ class ShardPool:
                 concurrent.futures.wait(self._list_flying(), return_when="FIRST_COMPLETED")
         self._done += 1
 
+    def list_runs(self) -> list[Run]:
+        """Their descriptions so far."""
+        return [own.run for own in self._runs.values() if own.run]
+
     def finish(self) -> dict[int, RemoteProfile]:
         """The profiles so far."""
         return {index: self._merge(own, finishes=True) for index, own in self._runs.items()}
@@ -117,7 +121,8 @@ class ShardPool:
         """Play each run's first shard again."""
         firsts = [(own, own.run.reading.shards[0]) for own in self._runs.values() if own.run]
         for slot in [self._start(_Slot(own, shard, 0, 0, 0)) for own, shard in firsts]:
-            if (played := _require_played(slot)).run.reading.shards != [slot.shard]:
+            played = _require_played(slot)
+            if played.run.reading.shards[0].digest != slot.shard.digest:
                 raise slot.owner.player.blame(
                     played,
                     "ignores its seed: asked again, it played other spins. Draw every random "

@@ -1,5 +1,6 @@
 """One shard's task, from starting the simulator to its statistics; and how shards add up."""
 
+import hashlib
 import re
 import time
 from collections.abc import Sequence
@@ -16,7 +17,9 @@ from gia_dist.checks import CHECKS
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import GiaError, InputError
 from gia_dist.hashing import mix
+from gia_dist.profiles.columns import STEPS
 from gia_dist.profiles.profile import Profile, Profiler, Statistics, combine
+from gia_dist.profiles.samples import Sample
 from gia_dist.results.base import Shard
 from gia_dist.runs.block import Block
 from gia_dist.runs.opening import plan_run, read_run
@@ -76,7 +79,12 @@ class ShardPlayer:
             return error
         except GiaError as error:
             return error
-        played = replace(shard, spins=run.spins, digest=_digest(statistics))
+        played = replace(
+            shard,
+            spins=run.spins,
+            digest=_digest(statistics),
+            column_digest=_digest_columns(statistics),
+        )
         reading = replace(
             run.reading,
             source=self.simulator.name,
@@ -132,6 +140,7 @@ class ShardPlayer:
             steps=total.steps + run.steps,
             sessions=total.sessions and total.sessions + (run.sessions or 0),
             units=total.units + run.units,
+            unread=run.unread | total.unread,
             # The longest shard has measured it best.
             draws=run.draws if all(shard.asked > own.asked for own in shards) else total.draws,
         )
@@ -155,6 +164,19 @@ def _require_complete(run: Run, shard: Shard, output: Output) -> None:
 def _digest(statistics: Statistics) -> str:
     """It leaves out the ids, which may be random."""
     return f"{statistics.digests.nameless:016x}{statistics.digests.stakes:016x}"
+
+
+def _digest_columns(statistics: Statistics) -> str:
+    """It leaves out what is constant, such as a build's number."""
+    if statistics.columns is None:
+        return ""
+    digest = hashlib.sha256()
+    for slot, own in sorted(statistics.columns.counts.items()):
+        counts = own.table.values.sum(axis=0)
+        if counts[:, STEPS].max(initial=0) < statistics.steps:
+            digest.update(ascii(slot).encode() + own.table.axes["value"].tobytes())
+            digest.update(counts.tobytes())
+    return digest.hexdigest()[:16]
 
 
 def _describe_form(run: Run) -> str:
@@ -215,6 +237,14 @@ def _name_clusters(statistics: Statistics) -> Statistics:
     def name(block: Block) -> Block:
         return replace(block, clusters=block.keys) if block.clusters is None else block
 
-    sample = replace(statistics.sample, parts=tuple(map(name, statistics.sample.parts)))
-    opening, extremes = name(statistics.opening), name(statistics.extremes)
-    return replace(statistics, sample=sample, opening=opening, extremes=extremes)
+    def name_parts(sample: Sample) -> Sample:
+        return replace(sample, parts=tuple(map(name, sample.parts)))
+
+    columns = statistics.columns
+    return replace(
+        statistics,
+        sample=name_parts(statistics.sample),
+        opening=name(statistics.opening),
+        extremes=name(statistics.extremes),
+        columns=columns and replace(columns, sample=name_parts(columns.sample)),
+    )

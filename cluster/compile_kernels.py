@@ -3,6 +3,9 @@
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import gia_dist
 
 SPINS = 200_000
@@ -20,8 +23,14 @@ def verify_pairs(folder: Path, layout: str, suffix: str) -> None:
     gia_dist.verify(runs["baseline"], runs["candidate"], series="joined")
 
 
+def play_coin(seed: int, spins: int) -> pd.DataFrame:
+    won = np.random.default_rng(seed).random(spins) < 0.48
+    return pd.DataFrame({"session": np.arange(spins) // 100, "stake": 1, "win": 2 * won})
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for layout in ("rounds", "thesis"):
             for suffix in ("parquet", "csv"):
                 verify_pairs(Path(scratch), layout, suffix)
+    gia_dist.verify(*[gia_dist.Simulator(play_coin)] * 2, min_spins=SPINS)

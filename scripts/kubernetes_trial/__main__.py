@@ -36,9 +36,23 @@ IMAGE = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 GAMES = {"dice": ("dice", []), "dice-bugged": ("dice", ["--fault", "thesis"]), "slot": ("slot", [])}
+SIMULATED = """
+[defaults]
+baseline_command = "coin {seed} {spins} 0.48"
+simulator_version = "1"
+min_spins = 500_000
+
+[games.coin]
+candidate_command = "coin {seed} {spins} 0.48"
+
+[games.coin-bugged]
+candidate_command = "coin {seed} {spins} 0.479"
+"""
 # The two workers and the two processes that a small machine can hold.
+TWO_WORKERS = [("DaskJob", "replace", "/spec/cluster/spec/worker/replicas", 2)]
 SMALL = {
-    "base": [("DaskJob", "replace", "/spec/cluster/spec/worker/replicas", 2)],
+    "base": TWO_WORKERS,
+    "simulated": TWO_WORKERS,
     "plain-job": [("Job", "add", "/spec/template/spec/containers/0/args/-", "--workers=2")],
     "long-lived": [],
 }
@@ -51,7 +65,13 @@ class Trial:
         self.kernels = self.folder / "kernels"
         self.plane = ControlPlane(processes)
         image = IMAGE | {"GIA_KERNELS": str(self.kernels)}
-        self.kubelet = Kubelet(self.plane, processes, CLUSTER / "entrypoint.sh", image)
+        programs = self.folder / "simulator"
+        programs.mkdir()
+        shutil.copy(Path(__file__).with_name("simulator.py"), programs / "coin")
+        (programs / "coin").chmod(0o755)
+        path = f"{programs}{os.pathsep}{processes.environment['PATH']}"
+        images = {"gia-dist": image, "gia-simulator": image | {"PATH": path}}
+        self.kubelet = Kubelet(self.plane, processes, CLUSTER / "entrypoint.sh", images)
         self.endpoint = f"http://{LOOPBACK}:{free_port()}"
         self.s3 = s3fs.S3FileSystem(
             key="dummy", secret="dummy", endpoint_url=self.endpoint, use_listings_cache=False
@@ -64,6 +84,7 @@ class Trial:
             self.start_kubernetes,
             self.run_dask_job,
             self.run_plain_job,
+            self.run_simulated_games,
             self.apply_long_lived_cluster,
         ):
             print(step.__doc__, flush=True)
@@ -109,20 +130,23 @@ class Trial:
 
     def run_dask_job(self) -> None:
         """Running the DaskJob"""
-        self._apply("base")
-        status = self._wait_for_end("daskjob/gia-catalogue", "jobStatus")
-        _expect("the DaskJob ends Successful", status == "Successful")
-        wait_for("the cluster's removal", lambda: len(self.plane.get("pods")["items"]) == 1)
-        self.kubelet.reconcile()
-        _expect("its cluster is removed", not self.plane.get("daskclusters")["items"])
-        self._check_results(reused=0)
+        self._finish_dask_job("base")
+        self._check_results("dice-bugged", reused=0)
 
     def run_plain_job(self) -> None:
         """Running the plain Job, with one game's result taken away"""
         self.s3.rm(f"{BUCKET}/results/{self._games()['slot']['result']}")
         self._apply("plain-job")
         _expect("the Job completes", self._wait_for_end("job/gia-plain", "succeeded") == 1)
-        self._check_results(reused=2)
+        self._check_results("dice-bugged", reused=2)
+
+    def run_simulated_games(self) -> None:
+        """Running the DaskJob whose workers' image holds a simulator"""
+        self.s3.pipe_file(f"{BUCKET}/catalogue.toml", SIMULATED.encode())
+        self._finish_dask_job("simulated")
+        self._check_results("coin-bugged", reused=0)
+        stops = [(game["verdict"], game["spins"]) for game in self._games().values()]
+        _expect("each game stops by itself", stops == [("unchanged", 5e5), ("changed", 1e5)])
 
     def apply_long_lived_cluster(self) -> None:
         """Applying the long-lived cluster"""
@@ -158,6 +182,20 @@ class Trial:
         )
         self.plane.kubectl("apply", "--validate=strict", "--warnings-as-errors", "-k", str(overlay))
 
+    def _finish_dask_job(self, name: str) -> None:
+        def count_pods() -> int:
+            return len(self.plane.get("pods")["items"])
+
+        before = count_pods()
+        self._apply(name)
+        status = self._wait_for_end("daskjob/gia-catalogue", "jobStatus")
+        _expect("the DaskJob ends Successful", status == "Successful")
+        wait_for("the cluster's removal", lambda: count_pods() == before + 1)
+        _expect("its cluster is removed", not self.plane.get("daskclusters")["items"])
+        self.plane.kubectl("delete", "daskjob", "gia-catalogue")
+        wait_for("the runner's removal", lambda: count_pods() == before)
+        self.kubelet.reconcile()
+
     def _wait_for_end(self, job: str, field: str) -> str | int | None:
         def final_status() -> dict | None:
             self.kubelet.reconcile()
@@ -169,10 +207,10 @@ class Trial:
     def _games(self) -> dict:
         return json.loads(self.s3.cat_file(f"{BUCKET}/results/result.json"))["games"]
 
-    def _check_results(self, reused: int) -> None:
+    def _check_results(self, bugged: str, reused: int) -> None:
         games = self._games()
         changed = [name for name, game in games.items() if game["verdict"] == "changed"]
-        _expect("the bugged game alone has changed", changed == ["dice-bugged"])
+        _expect("the bugged game alone has changed", changed == [bugged])
         _expect(f"{reused} games are reused", sum(g["reused"] for g in games.values()) == reused)
         reports = [f"{BUCKET}/results/{game['report']}" for game in games.values()]
         _expect("every game's report is in the bucket", all(map(self.s3.exists, reports)))

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,16 @@ UNITS = {"Mi": 2**20, "Gi": 2**30}
 
 class Kubelet:
     def __init__(
-        self, plane: ControlPlane, processes: Processes, entrypoint: Path, image: dict[str, str]
+        self,
+        plane: ControlPlane,
+        processes: Processes,
+        entrypoint: Path,
+        images: dict[str, dict[str, str]],
     ) -> None:
         self._plane = plane
         self._processes = processes
         self._entrypoint = entrypoint
-        self._image = image  # The image's environment.
+        self._images = images  # The environment of each.
         self._running: dict[str, subprocess.Popen] = {}
         self._seen: set[str] = set()
 
@@ -32,6 +37,7 @@ class Kubelet:
             elif process.poll() is not None:
                 del self._running[name]
                 self._report(name, "Failed" if process.returncode else "Succeeded")
+        self._seen &= pods.keys()
         for name in sorted(pods.keys() - self._seen):
             self._start(name, pods)
 
@@ -51,10 +57,12 @@ class Kubelet:
         ]
         # Each Pod's own empty /tmp.
         scratch = self._processes.folder / name
+        shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir()
         own = {"TMPDIR": str(scratch), "NUMBA_CACHE_DIR": str(scratch / "kernels")}
         command = ["sh", str(self._entrypoint), *arguments]
-        self._running[name] = self._processes.start(name, command, **self._image | own | variables)
+        image = self._images[container["image"]]
+        self._running[name] = self._processes.start(name, command, **image | own | variables)
         self._seen.add(name)
         self._report(name, "Running")
 

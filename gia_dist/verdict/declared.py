@@ -1,6 +1,7 @@
 """Holding a run to what was declared of it: its RTP, and its largest win."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtr
@@ -12,7 +13,7 @@ from gia_dist.parsers import DeclaredRtp
 from gia_dist.profiles import grid
 from gia_dist.profiles.profile import Profile
 from gia_dist.verdict.distribution import Distribution
-from gia_dist.verdict.margin import SampleSize
+from gia_dist.verdict.margin import TAIL_WINS, SampleSize
 from gia_dist.wording import counted, multiple, percents, points
 
 
@@ -29,12 +30,22 @@ def test_rtp(found: Distribution, rtp: float, tolerance: float, size: SampleSize
     return 2 * float(stdtr(max(found.rate.clusters - 1, 1), -z))
 
 
+def test_declared_rtp(found: Distribution, rtp: DeclaredRtp, size: SampleSize) -> float:
+    """With no cap known, a run may lack wins that are larger than any that it has.
+
+    They are taken to stand to its largest as that stands to the least of its top wins.
+    """
+    if not size.is_capped:
+        size = replace(size, largest_gain=size.largest_gain * TAIL_WINS**size.tail)
+    return test_rtp(found, rtp, rtp.tolerance, size)
+
+
 def against_declared(found: Distribution, rtp: DeclaredRtp, size: SampleSize) -> Evidence:
     own = found.rate.value + 1
     texts, side = percents(own, rtp), "above" if own > rtp else "below"
     exactly = "exactly " * (found.is_exact and not found.rounding)
     message = f"RTP is {exactly}{texts[0]}, {points(own - rtp)} {side} the declared {rtp}"
-    return Evidence("return", test_rtp(found, rtp, rtp.tolerance, size), Explanation(message))
+    return Evidence("return", test_declared_rtp(found, rtp, size), Explanation(message))
 
 
 def above_max_win(profile: Profile, found: Distribution, max_win: float, name: str) -> str | None:

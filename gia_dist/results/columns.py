@@ -63,9 +63,9 @@ class DeclaredFigure:
 
     name: str
     declared: str
-    observed: float | None  # None for `uniform`.
+    observed: float | None  # In stakes for the largest win, and None for `uniform`.
     interval: tuple[float, float] | None
-    p_value: float  # It allows for every other test of the sheet but that of the RTP.
+    p_value: float  # It allows for every other test, and is compared with alpha as it stands.
 
 
 @dataclass(frozen=True)

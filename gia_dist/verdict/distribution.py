@@ -35,7 +35,6 @@ class Distribution:
     deviation: float  # Of one spin.
     extremes: tuple[float, float]
     is_coarse: bool = False  # Its amounts were too many, and are `grid.prize_of` them.
-    is_rough: bool = False  # A table, rounded at only some of a run's stakes. Its RTP alone holds.
 
     @property
     def is_exact(self) -> bool:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gia_dist.checks import CHECKS
-from gia_dist.checks.columns.roles import Roles, assign_roles
+from gia_dist.checks.columns.roles import assign_roles
 from gia_dist.checks.evidence import Evidence, Explanation
 from gia_dist.checks.models import ClassifierCheck
 from gia_dist.checks.outcomes import OutcomesCheck
 from gia_dist.checks.pair import RUN_NAMES
 from gia_dist.checks.protocol import Check
 from gia_dist.checks.returns import RTP_WEIGHT, ReturnCheck
-from gia_dist.errors import SettingError
 from gia_dist.parsers import DeclaredRtp
 from gia_dist.profiles.profile import Profile
 from gia_dist.results.base import Verdict
@@ -21,13 +20,13 @@ from gia_dist.results.verdict import CheckResult, Finding, Sensitivity
 from gia_dist.settings import Settings
 from gia_dist.settings.reading import RESULT_ROLES, WEIGHT_ROLES
 from gia_dist.stats.estimates import Estimate
-from gia_dist.verdict.columns import describe_parts, pass_without_margin
+from gia_dist.verdict.columns import describe_parts
 from gia_dist.verdict.declared import above_max_win, against_declared
-from gia_dist.verdict.distribution import Distribution, distributions_of, odd_rtp_notes, run_figures
+from gia_dist.verdict.distribution import distributions_of, odd_rtp_notes, run_figures
 from gia_dist.verdict.examination import BOUND, Examination, Gap
 from gia_dist.verdict.findings import Budget, Filed
 from gia_dist.verdict.margin import CONFIDENCE, Assessment, SampleSize, assess
-from gia_dist.verdict.par import test_columns, test_hit_rate
+from gia_dist.verdict.par import add_par
 from gia_dist.verdict.planning import plan_spins
 from gia_dist.verdict.rules import first_rule
 from gia_dist.verdict.runs import examine_runs
@@ -64,56 +63,25 @@ def examine_alone(profile: Profile, settings: Settings) -> Examination:
     modes = distributions_of(profile)
     figures = run_figures(profile, modes, next(iter(modes.values())).extremes[1])
     roles = assign_roles([profile], settings)
-    plans = [plan for own in modes.values() if (plan := plan_spins(own, settings))]
-    needed = max(plans, key=lambda plan: plan.unchanged, default=None)
+    needed, notes = plan_spins(modes, bool(roles.series), settings)
     found = Examination(
         figures=[replace(figures, parts=describe_parts(roles, 0))],
         filed=[],
         gaps=[],
         facts={},
         not_run={},
+        notes=notes,
         columns=_name_columns(profile, CHECKS),
         is_exact=all(own.is_exact for own in modes.values()),
         details={"columns": roles.uses, "spins_needed": needed},
     )
     found = _with_declared(found, {"run": profile}, settings.rtp, settings)
-    return _with_par(found, roles, list(modes.values()), settings) if settings.par else found
+    return add_par(found, roles, list(modes.values()), settings) if settings.par else found
 
 
 def _name_columns(profile: Profile, checks: Sequence[Check]) -> dict[str, list[str]]:
     amounts = *RESULT_ROLES, *(WEIGHT_ROLES if profile.run.tables else ())
     return {own.name: profile.run.name_columns(*amounts, *own.roles) for own in checks}
-
-
-def _with_par(
-    found: Examination, roles: Roles, modes: list[Distribution], settings: Settings
-) -> Examination:
-    """Its RTP and its largest win have been taken as options."""
-    sheet, own = settings.par, modes[0]
-    assert sheet is not None
-    if sheet.hit_rate and len(modes) > 1:
-        raise SettingError("A declared hit_rate is of one mode. Give that mode's table alone.")
-    size = SampleSize.of([own], [own], settings.max_win)
-    hits = [test_hit_rate(own, sheet.hit_rate)] if sheet.hit_rate and own.run.has_odds else []
-    claims = test_columns(roles, own, sheet, size)
-    evidence = [claim.as_evidence("prizes") for claim in hits]
-    evidence += [claim.as_evidence(OutcomesCheck.name) for claim in claims]
-    subjects = {"prizes": "the hit rate", OutcomesCheck.name: "the figures declared of columns"}
-    gaps = found.gaps or [claim.gap for claim in claims if claim.gap]
-    passed, facts = f"the run fits every figure in {sheet}", found.facts
-    if not gaps:
-        facts = facts | pass_without_margin(size, passed, settings)
-    elif not found.is_exact:
-        passed += f", and {'RTP' if found.gaps else 'each part'} is within {BOUND} of its own"
-    return replace(
-        found,
-        filed=found.filed + [Filed(item) for item in evidence],
-        gaps=gaps,
-        facts=facts,
-        passed=passed,
-        subjects=found.subjects | subjects,
-        details=found.details | {"declared": [claim.figure for claim in hits + claims]},
-    )
 
 
 def _with_declared(

@@ -74,6 +74,11 @@ RULES = (
         "inconclusive",
         "replay the sessions that `gia outliers` lists; about 15 such sessions show a change",
     ),
+    Rule(
+        "large_rounding",
+        "inconclusive",
+        "if they are cents, give that run a unit, as with --candidate-unit 0.01",
+    ),
     Rule("rounded_table", "inconclusive", "write the probabilities with more digits"),
     Rule("baseline_too_small", "inconclusive", "store a larger baseline, or simulate both sides"),
     Rule("max_spins", "inconclusive", more_spins_help=True),

@@ -18,10 +18,10 @@ from gia_dist.settings import Settings
 from gia_dist.stats.estimates import binomial_test
 from gia_dist.verdict.declared import test_rtp
 from gia_dist.verdict.distribution import Distribution, distributions_of, run_figures
-from gia_dist.verdict.examination import Examination, Gap
-from gia_dist.verdict.expected import list_prizes, round_to_coin
+from gia_dist.verdict.examination import BOUND, Examination, Gap
+from gia_dist.verdict.expected import expect_prizes, list_prizes
 from gia_dist.verdict.findings import Filed
-from gia_dist.verdict.margin import SampleSize
+from gia_dist.verdict.margin import SampleSize, choose_margin
 from gia_dist.wording import listed, moved, points
 
 NAMED = 6
@@ -34,24 +34,37 @@ def examine_tables(
         raise InputError("--expect-change needs two runs of spins. For a table, use --expect-rtp.")
     sides = [distributions_of(profile) for profile in profiles]
     modes, evidence = _pair_modes(profiles, sides)
-    gaps, notes, details = [], [], {}
-    for mode, pair in modes.items():
-        before, after = pair
-        if pair[0].is_exact != pair[1].is_exact:
-            side = int(pair[0].is_exact)
-            table, run = pair[1 - side], pair[side]
-            if profiles[side].statistics and (rounded := round_to_coin(table, run, profiles[side])):
-                table, notes = rounded[0], [rounded[1]]
-                before, after = (table, run) if side else (run, table)
-            details = {"prizes": list_prizes(table, run)} if len(modes) == 1 else {}
+    notes: list[str] = []
+    gaps, details, facts, passed = [], {}, {}, ""
+    for mode, (before, after) in modes.items():
         size = SampleSize.of([before, after], [before, after], settings.max_win)
+        prizes = before, after
+        if before.is_exact != after.is_exact:
+            side = int(before.is_exact)  # That of the run.
+            table, run = prizes[1 - side], prizes[side]
+            expected = expect_prizes(table, run, profiles[side])
+            table = replace(table, rate=expected.table.rate)
+            before, after = (table, run) if side else (run, table)
+            prizes = (expected.table, expected.run) if side else (expected.run, expected.table)
+            details = (
+                {"prizes": list_prizes(expected.table, expected.run)} if len(modes) == 1 else {}
+            )
+            notes += expected.notes
+            if expected.notes and not settings.expect_rtp:
+                passed = (
+                    f"no check found a change, and RTP is within {BOUND} of the table's, once its "
+                    "prizes are rounded to the run's coin"
+                )
+                if abs(expected.assumed_shift) > choose_margin(size, settings):
+                    facts["large_rounding"] = (
+                        "the run fits the table only if wins are rounded to whole amounts, which "
+                        f"moves RTP by {points(expected.assumed_shift)}"
+                    )
         gaps.append(Gap(after.rate.minus(before.rate), size, name_mode(mode, len(modes))))
-        found = [_test_return(before, after, size)]
-        found += [] if before.is_rough or after.is_rough else _test_prizes(before, after)
+        found = [_test_return(before, after, size), *_test_prizes(*prizes)]
         evidence += [in_mode(item, mode, len(modes)) for item in found]
     every = [own for side in sides for own in side.values()]
     is_exact = all(own.is_exact for own in every)
-    facts = {}
     if is_exact and not any(own.rounding for own in every):
         facts["same_table"] = "the tables give every prize the same chance"
     if settings.expect_identical:
@@ -78,8 +91,8 @@ def examine_tables(
         facts=facts,
         not_run={
             check.name: "a table has no sessions or order" for check in checks if check.not_run
-        }
-        | {"prizes": "the run has too many stakes to round the table's prizes at each"},
+        },
+        passed=passed,
         notes=notes,
         details=details,
         subjects={"return": "RTP"},

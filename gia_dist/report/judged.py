@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from gia_dist.report import plots, tables
+from gia_dist.report import columns, plots, tables
+from gia_dist.report.looks import looks_section
 from gia_dist.report.models import classifier_section, extremes_section
 from gia_dist.report.outline import Charts, Heading, Item, Items, Outline, Part, Section
 from gia_dist.report.provenance import notes_section, provenance_section
 from gia_dist.report.wording import figure, known, p_value, percent, points, sentence
-from gia_dist.results.verdict import Finding, Judged, RunFigures, Summary, Verification
+from gia_dist.results.verdict import Finding, Judged, Replay, RunFigures, Summary, Verification
 from gia_dist.wording import amount, counted, listed
 
 Runs = Mapping[str, RunFigures]
@@ -56,10 +57,15 @@ def outline_judged(result: Verification | Summary) -> Outline:
         _findings(result),
         _information(result, information),
         _other_plots(result, information),
+        columns.declared_section(result) if isinstance(result, Summary) else None,
         _return(result, runs),
+        looks_section(result),
         _figures(result, runs),
+        columns.parts_section(runs),
         _levels(runs),
         *(_comparisons(result) if isinstance(result, Verification) else []),
+        columns.spins_needed_section(result) if isinstance(result, Summary) else None,
+        columns.columns_section(result),
         _checks(result),
         notes_section(readings, result.notes),
         provenance_section(result, readings, {name: run.digest for name, run in runs.items()}),
@@ -92,14 +98,24 @@ def _strength(result: Judged, finding: Finding) -> str:
     return f"a p-value of {p_value(finding.p_value)}".replace("of <", "below ")
 
 
-def _list_findings(result: Judged, findings: Sequence[Finding], first_number: int) -> Items:
+def _list_findings(
+    result: Judged, findings: Sequence[Finding], first_number: int, skipped: int = 0
+) -> list[Part]:
+    """Those that only follow from another come last in `findings`, and are folded away."""
     items = []
-    for own in findings:
+    for own in findings[skipped:]:
         remark = f"From the {own.check} check, with {_strength(result, own)}."
+        if own.follows is not None:
+            remark += f" See finding {first_number + own.follows}."
         if own.cause:
             remark += f" It does not gate: {own.cause.rstrip('.')}."
         items.append(Item(own.message, remark))
-    return Items(items, first_number)
+    causes = sum(own.follows is None for own in findings[skipped:])
+    parts: list[Part] = [Items(items[:causes], first_number + skipped)] if causes else []
+    if effects := items[causes:]:
+        summary = f"{counted(len(effects), 'difference')} that may follow from the above"
+        parts.append(Items(effects, first_number + skipped + causes, summary))
+    return parts
 
 
 def _findings(result: Judged) -> Section | None:
@@ -110,8 +126,9 @@ def _findings(result: Judged) -> Section | None:
     if not result.message.startswith(main.message):
         answer = f"{sentence(main.message)} {answer}"
     parts: list[Part] = [Charts([plots.categorical(main.plot) if main.plot else None], 1)]
-    if rest:
-        parts += [Heading(counted(len(rest), "more finding")), _list_findings(result, rest, 2)]
+    if causes := sum(own.follows is None for own in rest):
+        parts.append(Heading(counted(causes, "more finding")))
+    parts += _list_findings(result, result.findings, 1, skipped=1)
     return Section("What is the evidence?", answer, parts, is_open=True)
 
 
@@ -132,11 +149,11 @@ def _information(result: Judged, findings: Sequence[Finding]) -> Section | None:
     if unchecked:
         answers.append(f"{counted(unchecked, 'difference')} that a person should review")
     if rest := len(findings) - unchecked:
-        answers.append(f"{counted(rest, 'difference')} that the runs' set-up could explain")
+        answers.append(f"{counted(rest, 'difference')} that may not be a fault of the game")
     is_open = bool(unchecked) or result.verdict == "inconclusive"
     answer = f"The checks found {listed(answers)}."
     items = _list_findings(result, findings, len(result.findings) + 1)
-    return Section("What else differs?", answer, [items], is_open)
+    return Section("What else differs?", answer, items, is_open)
 
 
 def _return(result: Judged, runs: Runs) -> Section | None:
@@ -155,7 +172,8 @@ def _return(result: Judged, runs: Runs) -> Section | None:
         word = "Yes" if max(-low, high) <= found.margin else "No"
     truth = f", and could truly be from {write(low)} to {write(high)}" if found.interval else ""
     answer = f"{word}. {difference}{', with no sampling error' if low == high else truth}."
-    parts: list[Part] = [Charts([plots.sensitivity(found)], 1)]
+    confidence = result.looks[-1].confidence if result.looks else 0.95
+    parts: list[Part] = [Charts([plots.sensitivity(found, confidence)], 1)]
     if found.basis:
         parts.append(f"This is not the plain difference of the two figures: {found.basis}.")
     return Section("Is the return within the margin?", answer, parts, not result.findings)
@@ -191,12 +209,21 @@ def _levels(runs: Runs) -> Section | None:
     return Section("What did each mode pay?", answer, [table], is_open=len(runs) == 1)
 
 
-def _comparisons(result: Verification) -> list[Section]:
+def describe_replay(replay: Replay) -> str:
+    shared = replay.columns.message if replay.columns else ""
+    texts = [replay.message, shared if shared.lower() not in replay.message.lower() else ""]
+    return " ".join(sentence(text) for text in texts if text)
+
+
+def _comparisons(result: Verification) -> list[Section | None]:
     checks = {check.name: check for check in result.checks}
-    sections = []
+    sections = [columns.prizes_section(result)]
     if replay := result.replay:
-        parts = [tables.differing_spins(replay)] if replay.first else []
-        sections.append(Section("Are the spins the same?", replay.message, parts, bool(parts)))
+        parts: list[Part] = [tables.differing_spins(replay)] if replay.first else []
+        if replay.columns and replay.columns.rows:
+            parts = columns.side_by_side(replay.columns)
+        answer = describe_replay(replay)
+        sections.append(Section("Are the spins the same?", answer, parts, bool(parts)))
     if result.classifier:
         sections.append(
             classifier_section(result.classifier, checks.get("classifier"), result.alpha)

@@ -8,6 +8,7 @@ from gia_dist.report.tables import Cell, Table
 
 # A phone's screen holds about so many characters of a table's row.
 PHONE_CHARACTERS = 50
+TEXT_CHARACTERS = 8  # The least width that the style sheet gives a column of text.
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Item:
 class Items:
     items: Sequence[Item]
     first_number: int | None = None  # None for bullets.
+    folded_under: str = ""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Column:
         texts = [str(cell) for cell, _ in self.cells]
         wrapped = [self.name, *(aside for _, aside in self.cells)]
         if self.kind == "t":
-            wrapped, texts = wrapped + texts, []
+            wrapped, texts = wrapped + texts, [" " * TEXT_CHARACTERS]
         words = [word for text in wrapped for word in text.split()]
         return 2 + max(map(len, [*texts, *words]), default=0)
 

@@ -20,7 +20,7 @@ FEW_CATEGORIES = 12
 UNIT_RANGE = (0.0, 1.0)
 
 
-def sensitivity(found: Sensitivity | None) -> Chart | None:
+def sensitivity(found: Sensitivity | None, confidence: float = 0.95) -> Chart | None:
     """The difference in return and its interval, against the margin."""
     if found is None or not known(found.difference):
         return None
@@ -33,8 +33,8 @@ def sensitivity(found: Sensitivity | None) -> Chart | None:
     chart.band([-margin, margin], [0, 0], [1, 1], "margin", "Margin")
     chart.segments([(0, 0, 0, 1)], "guide")
     chart.segments([(low, 0.5, high, 0.5)], "whisker bold case")
-    name = "95% interval, allowing for unseen prizes" if low < high else "Difference"
-    chart.dots([difference], [0.5], "case", name)
+    name = f"{100 * confidence:.4g}% interval, allowing for unseen prizes"
+    chart.dots([difference], [0.5], "case", name if low < high else "Difference")
     return chart
 
 

@@ -12,6 +12,7 @@ from gia_dist.wording import counted
 
 # The estimators that each of these prefixes' settings belong to. The rest are the forests'.
 _PREFIXES = {"svm_": "svm", "lstm_": "lstm"}
+MOST_SEEDS = 40
 
 
 def notes_section(readings: Mapping[str, Reading], general: list[str]) -> Section | None:
@@ -30,6 +31,7 @@ def provenance_section(
         entries += [(name, reading.source), ("Read as", reading.description)]
         entries += [("Digest of the spins", (digests or {}).get(name) or "")]
         entries += [("Fingerprint of the files", reading.fingerprint or "")]
+        entries += [("The simulator's seeds", _list_seeds(reading))]
     times = (f"{stage} {fixed(seconds, 2)} s" for stage, seconds in result.timings.items())
     entries += [("Settings", describe_settings(used_settings(result))), ("Time", "; ".join(times))]
     return Section(
@@ -37,6 +39,12 @@ def provenance_section(
         f"By gia-dist {result.version}, with these inputs and settings.",
         [Definitions([(name, text) for name, text in entries if text])],
     )
+
+
+def _list_seeds(reading: Reading) -> str:
+    seeds = ", ".join(str(shard.seed) for shard in reading.shards[:MOST_SEEDS])
+    rest = len(reading.shards) - MOST_SEEDS
+    return f"{seeds}, and {rest:,} more in result.json" if rest > 0 else seeds
 
 
 def used_settings(result: Result) -> dict[str, Any]:

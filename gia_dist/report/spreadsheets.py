@@ -41,19 +41,22 @@ def list_spreadsheets(result: Result) -> dict[str, str]:
     return found
 
 
-def _of_result(path: str, result: Result) -> list[Record]:
-    found: Any = result
+def _follow(path: str, found: Any) -> Any:
     for name in path.split("."):
         found = getattr(found, name, None)
-    return [_flatten(part) for part in found or []]
+    return found or []
 
 
-def _of_runs(name: str | None, result: Result) -> list[Record]:
+def _of_result(path: str, result: Result) -> list[Record]:
+    return [_flatten(part) for part in _follow(path, result)]
+
+
+def _of_runs(path: str | None, result: Result) -> list[Record]:
     runs = runs_of(result) if isinstance(result, Verification | Summary) else {}
     return [
         _flatten(part, run=side.lower())
         for side, run in runs.items()
-        for part in (getattr(run, name) if name else [run])
+        for part in (_follow(path, run) if path else [run])
     ]
 
 
@@ -65,6 +68,11 @@ _TABLES: dict[str, Callable[[Result], list[Record]]] = {
     "figures.csv": partial(_of_runs, None),
     "buckets.csv": partial(_of_runs, "buckets"),
     "levels.csv": partial(_of_runs, "levels"),
+    "parts.csv": partial(_of_runs, "parts"),
+    "columns.csv": partial(_of_result, "columns"),
+    "declared.csv": partial(_of_result, "declared"),
+    "prizes.csv": partial(_of_result, "prizes"),
+    "seeds.csv": partial(_of_runs, "reading.shards"),
     "findings.csv": partial(_of_result, "findings"),
     "information.csv": partial(_of_result, "information"),
     "checks.csv": partial(_of_result, "checks"),

@@ -51,7 +51,7 @@ def figures(runs: Mapping[str, RunFigures]) -> Table:
     ]
     header = [""]
     for name, column in zip(runs, columns, strict=True):
-        has_intervals = any(interval for _, interval in column.values())
+        has_intervals = any(ends for _, ends in column.values())
         header += [name, "95% interval" if has_intervals else ""]
     return Table(header, rows, "t" + "fa" * len(runs))
 
@@ -62,9 +62,9 @@ def _figures(run: RunFigures) -> dict[str, tuple[str, str]]:
     return {
         "Spins": ("exact table" if run.spins is None else whole(run.spins), ""),
         "Sessions": (whole(run.sessions), ""),
-        "RTP": (percent(run.rtp), _interval(run.rtp_interval, percent)),
+        "RTP": (percent(run.rtp), interval(run.rtp_interval, percent)),
         "Net a spin": (ABSENT if in_stakes else figure(run.mean_net), ""),
-        "Hit rate": (percent(run.hit_rate), _interval(run.hit_rate_interval, percent)),
+        "Hit rate": (percent(run.hit_rate), interval(run.hit_rate_interval, percent)),
         "Hit frequency": (one_in(run.hit_rate), ""),
         "Deviation": (fixed(run.deviation), ""),
         "Volatility index, 95%": (fixed(run.volatility_index), ""),
@@ -72,7 +72,7 @@ def _figures(run: RunFigures) -> dict[str, tuple[str, str]]:
     }
 
 
-def _interval(ends: tuple[float, float] | None, text: Callable[[float], str]) -> str:
+def interval(ends: tuple[float, float] | None, text: Callable[[float], str]) -> str:
     return " to ".join(map(text, ends)) if ends and ends[0] != ends[1] else ""
 
 
@@ -90,7 +90,7 @@ def levels(runs: Mapping[str, RunFigures]) -> Table:
 def _level(level: LevelFigures | None) -> list[str]:
     if level is None:
         return [ABSENT, "", "0"]
-    return [percent(level.rtp), _interval(level.rtp_interval, percent), whole(level.spins)]
+    return [percent(level.rtp), interval(level.rtp_interval, percent), whole(level.spins)]
 
 
 def buckets(run: RunFigures) -> Table:
@@ -141,9 +141,11 @@ def _count_heading(run: RunFigures) -> str:
 
 
 def findings(result: Judged) -> Table:
+    """Without those that only follow from another."""
     rows: list[Row] = [
         [finding.check, wording.p_value(finding.p_value), sentence(finding.message)]
         for finding in result.findings
+        if finding.follows is None
     ]
     return Table(["Finding", "p-value", ""], rows, "tft")
 

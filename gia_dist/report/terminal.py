@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, TextIO
 
-from gia_dist.report import catalogue, sweep, tables
+from gia_dist.report import catalogue, columns, sweep, tables
+from gia_dist.report.judged import describe_replay
 from gia_dist.report.models import classifier_answer, sessions_table
 from gia_dist.report.screen import Paragraph, Screen
 from gia_dist.report.wording import p_value, sentence
@@ -29,8 +30,9 @@ def _verdict(result: Judged, screen: Screen) -> Iterator[Paragraph]:
     yield screen.headline(result.verdict, result.message)
     table = tables.findings(result)
     lines = screen.table(replace(table, rows=table.rows[:MOST_FINDINGS]))
-    if len(table.rows) > MOST_FINDINGS:
-        lines.append(f"... and {len(table.rows) - MOST_FINDINGS} more in the report and the JSON.")
+    if rest := len(result.findings) - min(len(table.rows), MOST_FINDINGS):
+        kind = " that may follow from these," if len(table.rows) <= MOST_FINDINGS else ""
+        lines.append(f"... and {rest} more{kind} in the report and the JSON.")
     yield lines
 
 
@@ -48,6 +50,8 @@ def _evidence(result: Judged) -> list[tuple[str, str]]:
         ("Sensitivity", sentence(result.sensitivity.message) if result.sensitivity else ""),
         ("p-values", ", ".join(ran) + f"; alpha is {result.alpha:g}" if ran else ""),
         ("Not run", ", ".join(skipped)),
+        ("Columns", sentence(columns.describe_columns(result))),
+        ("Looks", ", ".join(f"{look.spins:,}" for look in result.looks)),
     ]
 
 
@@ -56,13 +60,18 @@ def _read(readings: Mapping[str, Reading], notes: list[str]) -> list[tuple[str, 
         lines = [(name, run.source) for name, run in readings.items()]
         lines.append(("Read as", next(iter(readings.values())).description))
     else:
-        lines = [(name, f"{run.source}: {run.description}") for name, run in readings.items()]
+        lines = [
+            line
+            for name, run in readings.items()
+            for line in ((name, run.source), ("Read as", run.description))
+        ]
     return lines + [("Note", note) for note in tables.notes(readings, notes)]
 
 
 def _explain(finding: Finding) -> str:
-    cause = finding.cause if not finding.unchecked else None
-    return " ".join(sentence(text) for text in (finding.message, cause) if text)
+    # The cause may begin with a column's name, which a capital would change.
+    cause = f" ({finding.cause.rstrip('.')})" if finding.cause and not finding.unchecked else ""
+    return sentence(finding.message.rstrip(".") + cause)
 
 
 def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
@@ -70,12 +79,16 @@ def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
     yield from _verdict(result, screen)
     yield screen.table(tables.figures(runs))
     yield screen.table(tables.levels(runs))
+    yield screen.table(columns.parts_table(runs))
     lines = [
         ("Unchecked" if own.unchecked else "Not gating", _explain(own))
         for own in result.information[:MOST_FINDINGS]
+        if own.follows is None
     ]
+    if rest := len(result.information) - len(lines):
+        lines.append(("", f"... and {rest} more in the report and the JSON."))
     if result.replay:
-        lines.append(("Replay", sentence(result.replay.message)))
+        lines.append(("Replay", describe_replay(result.replay)))
     if result.classifier:
         check = next((own for own in result.checks if own.name == "classifier"), None)
         _, words = classifier_answer(result.classifier, check, result.alpha)
@@ -86,10 +99,16 @@ def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
 
 def _summary(result: Summary, screen: Screen) -> Iterator[Paragraph]:
     yield from _verdict(result, screen)
+    yield screen.table(columns.declared_table(result))
     yield screen.table(tables.figures({"Run": result.run}))
+    yield screen.table(columns.parts_table({"Run": result.run}))
     yield screen.table(tables.levels({"Run": result.run}))
     yield screen.table(tables.buckets(result.run))
-    yield screen.labelled([*_evidence(result), *_read({"Run": result.run.reading}, result.notes)])
+    needed = (
+        [("Spins needed", sentence(result.spins_needed.message))] if result.spins_needed else []
+    )
+    read = _read({"Run": result.run.reading}, result.notes)
+    yield screen.labelled([*needed, *_evidence(result), *read])
 
 
 def _sources(result: Outliers | Sweep, screen: Screen) -> Paragraph:

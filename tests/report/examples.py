@@ -3,9 +3,19 @@
 import math
 from dataclasses import fields, is_dataclass, replace
 
-from gia_dist.results.base import Line, Plot, Reading
+from gia_dist.results.base import Line, Plot, Reading, Shard
 from gia_dist.results.catalogue import Catalogue, Game
 from gia_dist.results.classifier import Case, Classification, Curves, SeparatingFeature
+from gia_dist.results.columns import (
+    ColumnReplay,
+    ColumnUse,
+    DeclaredFigure,
+    PartFigures,
+    PrizeCount,
+    SpinRows,
+    SpinsNeeded,
+)
+from gia_dist.results.looks import Look
 from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes, Outliers
 from gia_dist.results.sweep import Sweep, SweepPoint
 from gia_dist.results.verdict import (
@@ -161,6 +171,35 @@ def summary(verdict=None):
     )
 
 
+def with_columns():
+    """Of a simulator that logs outcomes."""
+    result = verification()
+    row = {"stop1": "7", "symbol": "'king'"}
+    spins = [SpinRows("9", 22, row, row | {"symbol": "'ace'"})]
+    parts = [PartFigures("base_win", 0.6, (0.59, 0.61), 0.25, (0.24, 0.26))]
+    played = replace(result.candidate.reading, shards=[Shard(seed, 9, 9) for seed in range(50)])
+    same = {"verdict": "changed", "p_value": 1, "alpha_share": 0.1, "confidence": 0.99}
+    same |= {"is_main": False, "tests_margin": True, "difference": -0.012}
+    return replace(
+        result,
+        findings=[*result.findings, Finding("return", 1e-5, "RTP rose", follows=0)],
+        columns=[ColumnUse("stop1", "outcome", "its name"), ColumnUse("host", "left out", "an id")],
+        candidate=replace(result.candidate, parts=parts, reading=played),
+        replay=replace(result.replay, columns=ColumnReplay(5000, 1, {"symbol": 1}, [], spins, "")),
+        looks=[Look(spins=10**n, interval=(-30 / 4**n, 20 / 4**n), **same) for n in (2, 5, 6)],
+        prizes=[PrizeCount(40, 40, 0.002, 2000, 1890, 0.014), PrizeCount(50, 99, 1e-6, 1, 0, 1)],
+    )
+
+
+def with_par_sheet():
+    declared = [
+        DeclaredFigure("hit rate", "1 in 3.71", 0.25, (0.24, 0.26), 1e-9),
+        DeclaredFigure("stop1", "uniform", None, None, 0.6),
+    ]
+    needed = SpinsNeeded(0.02, 3_000_000, [], "Two runs need 3,000,000 spins each.")
+    return replace(summary("changed"), declared=declared, spins_needed=needed)
+
+
 def outliers():
     return Outliers(
         **SHARED, baseline=reading("before"), candidate=reading("after"), extremes=extremes()
@@ -193,7 +232,7 @@ def catalogue(verdict="error"):
     )
 
 
-EVERY_KIND = [verification, summary, outliers, sweep, catalogue]
+EVERY_KIND = [verification, with_columns, summary, with_par_sheet, outliers, sweep, catalogue]
 
 HOSTILE = (
     "</style></svg>\"'><script>alert(1)</script><img src=x>&amp;\x1b[31m\x00\r\n\u202e\udcff\uffff"
@@ -202,7 +241,7 @@ HOSTILE = (
 
 def with_text(result, text):
     """The result with `text` wherever a user's words could reach."""
-    ours = ("verdict", "own_verdict", "verdict_without_findings", "report")
+    ours = ("verdict", "own_verdict", "verdict_without_findings", "report", "kind")
 
     def change(name, value):
         if isinstance(value, dict) and name != "counts":

@@ -82,9 +82,9 @@ def test_pages_load_alone_without_errors_and_fit_the_window(browser, tmp_path):
 def play(tmp_path_factory, client):
     folder = tmp_path_factory.mktemp("runs")
 
-    def play(**options):
+    def play(game="slot", **options):
         path = folder / f"{len(list(folder.iterdir()))}.parquet"
-        gia_dist.simulate("slot", path, spins=60_000, client=client, **options)
+        gia_dist.simulate(game, path, spins=60_000, client=client, **options)
         return path
 
     return play
@@ -92,6 +92,12 @@ def play(tmp_path_factory, client):
 
 def table(jackpot):
     return pd.DataFrame({"payout": [0, 1, 5, jackpot], "weight": [645, 250, 100, 5]})
+
+
+def draw_wins(seed, spins):
+    prizes = table(50)
+    drawn = prizes.sample(spins, replace=True, weights="weight", random_state=seed)
+    return pd.DataFrame({"stake": 1, "win": drawn.payout.to_numpy()})
 
 
 REAL = {
@@ -105,6 +111,14 @@ REAL = {
         *(play(seed=seed, fault=fault) for seed, fault in FAULTS),
         {"expect_rtp": "120%"},
     ),
+    "outcome columns": lambda play: (
+        *(
+            play("volatile-slot", seed=1, fault=fault, log_outcomes=True)
+            for fault in (None, "wrong-symbol")
+        ),
+        {},
+    ),
+    "looks": lambda play: (table(50), gia_dist.Simulator(draw_wins), {"min_spins": 200_000}),
 }
 FAULTS = [(1, None), (2, "pity-timer=4")]
 

@@ -202,3 +202,25 @@ def test_a_notebook_gets_a_fragment_whose_styles_stay_inside_it():
     rules = [rule.strip() for rule in re.findall(r"([^{}]+)\{", style)]
     selectors = [part.strip() for rule in rules if rule[0] != "@" for part in rule.split(",")]
     assert all(selector.startswith(".gia") for selector in selectors)
+
+
+def test_what_follows_from_a_finding_is_folded_under_it():
+    page = report.html(examples.with_columns())
+    folded = page.partition("<details><summary>1 difference that may follow")[2]
+    assert "RTP rose." in folded.partition("</details>")[0]
+    assert "See finding 1." in folded
+    assert "more finding" not in page
+
+
+def test_a_simulated_run_shows_its_looks_its_seeds_and_the_confidence_used():
+    page = report.html(examples.with_columns())
+    assert "It stopped at 1,000,000 spins, after 3 looks." in page
+    assert "99% interval, allowing" in page
+    assert "38, 39, and 10 more in result.json" in page
+    assert "&#39;king&#39; \N{RIGHTWARDS ARROW} &#39;ace&#39;" in page
+
+
+def test_a_declared_figure_is_written_as_it_was_declared():
+    page = report.html(examples.with_par_sheet())
+    assert "No, not in hit rate." in page
+    assert "1 in 3.85 to 1 in 4.17" in page

@@ -15,6 +15,8 @@ Parser = Callable[[Any], Any]
 def parsed(option: str, parse: Parser, value: Any) -> Any:
     try:
         return parse(value)
+    except SettingError:
+        raise  # It is a whole message already.
     except (TypeError, ValueError) as error:
         flag = option.replace("_", "-")
         raise SettingError(f"--{flag} must be {error}; got {value!r}.") from None

@@ -46,6 +46,17 @@ class Claim:
     note: str = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class PartSize(SampleSize):
+    """So that what is said of the margin names the part."""
+
+    part: str
+
+    @property
+    def measure(self) -> str:
+        return f"the RTP of {self.part}"
+
+
 def add_par(
     found: Examination, roles: Roles, modes: list[Distribution], settings: Settings
 ) -> Examination:
@@ -273,7 +284,7 @@ def _test_chances(
             _refuse_misspelt(run, slot, value, key, chances, p_value < alpha)
         if 0 < trials * declared.high < FEWEST_EXPECTED:
             note = (
-                f"The run is too short to show that {name} is {value} too seldom: it is so on "
+                f"The {subject} is too small to test well in this run. That value came up on "
                 f"{counted(hits.sum(), 'spin')}, where {amount(steps.sum() * declared.value, 2)} "
                 "would be expected."
             )
@@ -282,7 +293,8 @@ def _test_chances(
         message = f"the {subject} is {_compare(rate.value, declared)}"
         if not hits.any():
             spins = counted(steps.sum(), "spin")
-            message = f"{name} is never {value} in {spins}, against the declared {declared.text}"
+            message = f"the column {name} is never {value} in {spins}, against the declared "
+            message += declared.text
         claims.append(Claim(figure, message, (name,), note=note))
     return claims
 
@@ -332,11 +344,11 @@ def _test_part(
     if part.value < rtp - rtp.tolerance and hits < FEWEST_WINS and not size.is_capped:
         p_value = 1.0
         note = (
-            f"{name} paid on {counted(hits, 'spin')}, too few to show that its RTP is too low "
-            "while its largest win is unknown. Declare max_win."
+            f"The column {name} paid on {counted(hits, 'spin')}, too few to show that its RTP is "
+            "too low while its largest win is unknown. Declare max_win."
         )
     figure = DeclaredFigure(f"RTP of {name}", str(rtp), part.value, part.interval(), p_value)
     side = "above" if part.value > rtp else "below"
     words = f"{percents(part.value, rtp)[0]}, {points(part.value - rtp)} {side} the declared {rtp}"
-    gap = Gap(part.minus(Estimate(rtp, 0.0)), size, f"it is that of {name}")
+    gap = Gap(part.minus(Estimate(rtp, 0.0)), PartSize(**vars(size), part=name))
     return Claim(figure, f"the RTP of {name} is {words}", (name,), gap, note)

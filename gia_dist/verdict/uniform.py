@@ -110,12 +110,17 @@ class UniformColumn:
     def test(self) -> tuple[float, str]:
         """The p-value, and the words for a failure."""
         if len(self.counts) == 1:
-            words = f"{self.name} is not uniform: it is always {self.categories.spell([0])}"
+            words = (
+                f"the column {self.name} is not uniform: it is always {self.categories.spell([0])}"
+            )
             return float(self.counts.sum() < FEWEST_STUCK), words
         p_value, worst = _test_fit(self.counts, self.chances, self.effect)
         rate = _compare(self.counts[worst] / self.counts.sum(), self.chances[worst])
         value = self.categories.spell([worst])
-        return p_value, f"{self.name} is not uniform: the value furthest off is {value}, {rate}"
+        return (
+            p_value,
+            f"the column {self.name} is not uniform: the value furthest off is {value}, {rate}",
+        )
 
 
 def _compare(seen: float, due: float) -> str:
@@ -152,7 +157,7 @@ def test_independence(columns: Sequence[UniformColumn]) -> tuple[float, str, tup
     """Of the pair that fits worst: a p-value that allows for all pairs, words, and its columns."""
     tested = [(*_test_pair(*pair), pair) for pair in combinations(columns, 2)]
     p_value, words, (first, second) = min(tested, key=lambda own: own[0])
-    words = f"{first.name} and {second.name} are not independent: {words}"
+    words = f"the columns {first.name} and {second.name} are not independent: {words}"
     return p_value * len(tested), words, tuple(dict.fromkeys((first.source, second.source)))
 
 

@@ -92,8 +92,9 @@ def test_a_figure_stands_for_what_rounds_to_it(text, low, high):
 )
 def test_a_slip_in_the_sheet_is_refused(text, message, tmp_path):
     (tmp_path / "par.toml").write_text(text)
-    with pytest.raises(SettingError, match=message):
+    with pytest.raises(SettingError, match=message) as refusal:
         summarize(dice()[:5000], par=tmp_path / "par.toml")
+    assert not str(refusal.value).startswith("--par")
 
 
 def test_a_true_sheet_passes_from_a_file_and_from_its_profile(tmp_path, client):
@@ -139,6 +140,11 @@ def test_the_volatile_slot_fits_its_exact_figures():
     assert find(result, "RTP of base_win").observed == pytest.approx(slot().base_win.mean())
 
 
+def test_without_a_declared_rtp_the_margin_is_that_of_the_least_certain_part():
+    result = summarize(slot(), par={"rtp_of": make_volatile_sheet()["rtp_of"]})
+    assert "the RTP of feature_win could be off by" in result.message
+
+
 def test_a_short_run_that_lacks_the_top_prizes_fits_its_true_rtp():
     table, random = make_volatile_table(), np.random.default_rng(1)
     counts = random.multinomial(5000, table.weight / table.weight.sum(), 100)
@@ -173,18 +179,20 @@ def test_any_kind_of_draw_can_be_uniform(kind):
     assert summarize(run, par=sheet).verdict == "unchanged"
     some = random.random(len(run)) < 0.05
     linked = summarize(run.assign(b=run.b.mask(some, run.a)), par=sheet)
-    assert linked.message.startswith("a and b are not independent")
+    assert linked.message.startswith("the columns a and b are not independent")
     biased = summarize(
         run.assign(a=run.a.mask(some, np.minimum(run.a, run.b))), par={"uniform": "a"}
     )
-    assert biased.message.startswith("a is not uniform")
+    assert biased.message.startswith("the column a is not uniform")
 
 
 def test_a_list_of_stops_is_tested_place_by_place():
     stops = slot().filter(like="stop").to_numpy().copy()
     stops[::20, 1] = 7
     run = slot()[["session", "stake", "win"]].assign(stops=list(stops))
-    assert summarize(run, par={"uniform": "stops"}).message.startswith("stops[2] is not uniform")
+    assert summarize(run, par={"uniform": "stops"}).message.startswith(
+        "the column stops[2] is not uniform"
+    )
 
 
 def test_a_draw_that_many_players_share_counts_once():

@@ -47,6 +47,7 @@ def list_survivors(log):
         ({"fault": "silent"}, ["not a run", "exit code was 0"]),
         ({"fault": "cut"}, ["stopped within a row"]),
         ({"times": 0.1}, ["gave only 5,000"]),
+        ({"fault": "clock"}, ["ignores its seed", "asked again"]),
         ({"fault": "constant"}, ["ignores its seed", "exit code was 0", "loading the reels"]),
     ],
     ids=str,
@@ -57,10 +58,13 @@ def test_a_fault_is_an_error_that_says_what_happened(summarize, options, words):
     assert [own for own in words if own not in str(raised.value)] == []
 
 
-def test_a_simulator_that_seeds_itself_from_the_clock_is_an_error(client):
+def test_a_simulator_that_seeds_itself_from_the_clock_is_an_error(client, tmp_path):
     clock = Simulator(command(fault="clock"))
     with pytest.raises(SimulatorError, match=r"candidate's simulator .* ignores its seed"):
         gia_dist.verify(Simulator(command()), clock, client=client, **SIZE)
+    with pytest.raises(SimulatorError, match="ignores its seed"):
+        gia_dist.profile(clock, tmp_path / "clock.gia", client=client)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_stalled_simulator_is_an_error_and_is_ended_with_its_child(summarize, tmp_path):
@@ -102,20 +106,24 @@ def test_a_secret_stays_out_of_the_error(summarize):
     assert "hunter2" not in str(raised.value)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_simulator_or_child_outlives_the_job(number, tmp_path):
-    log = tmp_path / "log"
-    line = shlex.join(command(fault="hang", log=log))
-    with subprocess.Popen([*GIA, "summary", "--command", line], env=environment()) as job:
+def kill_job(number, log, *options):
+    """Its exit code, after a signal that comes while its simulator hangs."""
+    words = [*GIA, "summary", "--command", shlex.join(command(fault="hang", log=log)), *options]
+    with subprocess.Popen(words, env=environment()) as job:
         try:
             wait_until(lambda: list_survivors(log))
         finally:
             job.send_signal(number)
-    assert job.returncode == (-number if number == signal.SIGKILL else 2)
-    wait_until(lambda: not list_survivors(log), 20)
+    return job.returncode
 
 
-def test_a_lost_worker_s_shard_is_played_again(summarize, tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_simulator_or_child_outlives_the_job(number, tmp_path):
+    assert kill_job(number, tmp_path / "log") == (-number if number == signal.SIGKILL else 2)
+    wait_until(lambda: not list_survivors(tmp_path / "log"), 20)
+
+
+def test_a_cluster_replays_a_lost_worker_s_shard_and_drops_a_lost_client_s(summarize, tmp_path):
     log, gate = tmp_path / "log", tmp_path / "gate"
     words = command(fault="hang", beyond=50_000, gate=gate, log=log)
     with Cluster(tmp_path, workers=1) as cluster:
@@ -128,6 +136,11 @@ def test_a_lost_worker_s_shard_is_played_again(summarize, tmp_path):
         cluster.kill(cluster.workers[0])
         cluster.add_worker()
         result = job.result(120)
+
+        # The workers outlive this client, and must notice that it has gone.
+        orphans = tmp_path / "orphans"
+        kill_job(signal.SIGKILL, orphans, "--scheduler", cluster.address)
+        wait_until(lambda: not list_survivors(orphans), 20)
     assert [own[:2] for own in list_starts(log)].count(hung[:2]) == 2
     assert figures(result) == figures(summarize(command=command()))
     wait_until(lambda: not list_survivors(log), 20)

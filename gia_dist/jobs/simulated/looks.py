@@ -121,6 +121,7 @@ class SimulatedRuns:
     def play_all(self) -> Profiles:
         while not self._pool.is_over:
             self._pool.advance(self._show_progress)
+            self._pool.require_repeatable()
         return self._list_profiles(self._pool.finish())
 
     def look_until_settled(
@@ -196,11 +197,11 @@ class SimulatedRuns:
         else:
             found = examine(profiles)
         are_paired = found.facts.keys() & {"runs_part", "spins_differ"}
-        if self._shares_seeds and not (are_paired or (found.replay and not found.replay.differing)):
-            if not (state.looks or settings.expect_rng_change):
-                pool.require_repeatable()
-            found = replace(found, notes=[*found.notes, NO_STREAM])
-        return found, extent
+        if self._shares_seeds and (are_paired or (found.replay and not found.replay.differing)):
+            return found, extent
+        if not (state.looks or settings.expect_rng_change):
+            pool.require_repeatable()
+        return replace(found, notes=found.notes + [NO_STREAM] * self._shares_seeds), extent
 
     def _show_look(self, found: Examination, look: Look, extent: policy.Extent) -> None:
         goal = max(policy.foresee_spins(found, look, self._settings), self._least)

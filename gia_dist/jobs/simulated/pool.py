@@ -68,6 +68,7 @@ class ShardPool:
         self._slots: deque[_Slot] = deque()  # Planned, and not yet added to their runs.
         self._ends: list[int] = []  # The spins that are asked for up to each planned look.
         self._shards = self._done = 0  # So many are planned, and so many looks are played.
+        self._is_repeatable = False
 
     @contextmanager
     def running(self) -> Iterator["ShardPool"]:
@@ -118,16 +119,21 @@ class ShardPool:
         return {index: self._merge(own, finishes=True) for index, own in self._runs.items()}
 
     def require_repeatable(self) -> None:
-        """Play each run's first shard again."""
+        """Play each run's first shard again, unless that has been done."""
+        if self._is_repeatable:
+            return
         firsts = [(own, own.run.reading.shards[0]) for own in self._runs.values() if own.run]
         for slot in [self._start(_Slot(own, shard, 0, 0, 0)) for own, shard in firsts]:
             played = _require_played(slot)
             if played.run.reading.shards[0].digest != slot.shard.digest:
-                raise slot.owner.player.blame(
+                player = slot.owner.player
+                instead = "add --expect-rng-change" if player.side else "pipe one run into gia"
+                raise player.blame(
                     played,
                     "ignores its seed: asked again, it played other spins. Draw every random "
-                    "number from that seed, or add --expect-rng-change to do without replay.",
+                    f"number from that seed, or {instead} to do without replay.",
                 )
+        self._is_repeatable = True
 
     def _plan_look(self) -> bool:
         shards = next(self._looks, [])

@@ -7,23 +7,20 @@ from numba import types
 from numba.extending import intrinsic
 
 from gia_dist.jit import kernel_with
+from gia_dist.private_api import INNER_KERNEL, UNCOUNTED_KERNEL
 
-# Scratch arrays are passed in, so views need no reference counts, which cost more than the
-# arithmetic on a short series. Leaving out unused wrappers shortens compilation.
-_OUTER = {"_nrt": False, "no_cfunc_wrapper": True}
-_INNER = {**_OUTER, "no_cpython_wrapper": True}
 _REORDERED = {"reassoc", "contract"}
 
 # `exact` rounds as NumPy does, for results that are compared; `summing` may vectorise its sums.
-exact = kernel_with(**_OUTER, fastmath=False)
-summing = kernel_with(**_OUTER, fastmath=_REORDERED)
+exact = kernel_with(**UNCOUNTED_KERNEL, fastmath=False)
+summing = kernel_with(**UNCOUNTED_KERNEL, fastmath=_REORDERED)
 
 # Only other kernels can call these.
-exact_inner = kernel_with(**_INNER, fastmath=False)
-summing_inner = kernel_with(**_INNER, fastmath=_REORDERED)
+exact_inner = kernel_with(**INNER_KERNEL, fastmath=False)
+summing_inner = kernel_with(**INNER_KERNEL, fastmath=_REORDERED)
 
 # For a step with one caller, whose options it takes. Compiled apart, it would be optimised twice.
-inlined = kernel_with(**_INNER, inline="always")
+inlined = kernel_with(**INNER_KERNEL, inline="always")
 
 # numba compiles a callee again for each literal argument, so callers cast those to NumPy's types.
 Count = int | np.int64

@@ -38,6 +38,12 @@ def load_kernel(data: bytes, context: Any) -> Any:
     return CompileResult._rebuild(context, *pickle.loads(data))
 
 
+# Options that numba does not document. Without reference counts a kernel cannot allocate, but its
+# views cost nothing. Leaving out unused wrappers shortens compilation.
+UNCOUNTED_KERNEL = {"_nrt": False, "no_cfunc_wrapper": True}
+INNER_KERNEL = {**UNCOUNTED_KERNEL, "no_cpython_wrapper": True}
+
+
 # Dask, as it runs inside the caller's process.
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import platform
+import re
 import subprocess
 import sys
 import threading
@@ -10,6 +11,7 @@ import weakref
 
 import joblib
 import numba
+import numpy as np
 import pytest
 from distributed import Nanny, Scheduler, Worker, core, utils
 
@@ -40,6 +42,14 @@ def test_numba_asks_our_cache_and_runs_what_it_gives():
     for kernel in (first, second):
         private_api.set_kernel_cache(kernel, shelf)
     assert (first(1), second(1), second(1.0)) == (2, 2, 101)
+
+
+def test_numba_still_leaves_out_reference_counts_and_wrappers():
+    inner = numba.njit(**private_api.INNER_KERNEL)(lambda values: values[1:].sum())
+    outer = numba.njit(**private_api.UNCOUNTED_KERNEL)(lambda values: inner(values))
+    assert outer(np.arange(4.0)) == 6
+    code = inner.inspect_llvm(inner.signatures[0])
+    assert not re.search("call .*NRT_incref|define .*(cpython|cfunc)", code)
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="it names an x86 level")

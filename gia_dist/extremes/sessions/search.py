@@ -113,14 +113,19 @@ def _summary(
             f"abnormal {units} cannot be compared. Simulate both with the same players."
         )
     if excess.p_value > alpha:
-        return f"No excess of abnormal {units} was found in the candidate."
+        text = f"The candidate has no more abnormal {units} than chance can give."
+        if oddest.is_unmatched:
+            # A few bugged sessions are too few for the test, and still worth a reader's look.
+            text += " That does not clear each of them, so read why the oddest are listed."
+        return text
     causes = candidate.causes[excess.level :].sum(axis=0)
     as_odd = baseline.causes[excess.level :].sum()
     common = [j for j in np.argsort(-causes, kind="stable") if 4 * causes[j] >= causes.max()]
     features = listed([terms.feature(AnomalyFeature(j)) for j in common[:_MOST_CLAUSES]])
+    name = oddest.session if oddest.session.startswith("spins ") else f"session {oddest.session}"
     return (
         f"Of the {units} that the model did not learn from, {causes.sum():,} of the candidate's "
         f"{candidate.causes.sum():,} are abnormal, against {as_odd:,} of the baseline's "
         f"{baseline.causes.sum():,}; most stand out by "
-        f"their {features}. Replay {terms.unit} {oddest.session} first. {oddest.message}"
+        f"their {features}. Replay {name} first. {oddest.message}"
     )

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gia_dist.array_kernels import Count, exact, exact_inner, inlined
 from gia_dist.arrays import Integers
 from gia_dist.jit import kernel_with
+from gia_dist.private_api import INNER_KERNEL
 from gia_dist.ratio.trees import simd
 from gia_dist.ratio.trees.simd import LANES
 
@@ -24,7 +25,7 @@ WHOLE = 1 << 30
 NOISE = 1 << 12
 
 # A call would cost more than a small node does.
-inner = kernel_with(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+inner = kernel_with(**INNER_KERNEL, forceinline=True)
 
 
 @inner

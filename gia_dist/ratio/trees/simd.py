@@ -9,7 +9,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 LANES = 32
@@ -78,7 +77,7 @@ def prefetch(_: Any, array: Any, offset: Any) -> Lowering:
             _locate(context, builder, array, *args), ir.IntType(8).as_pointer()
         )
         kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        fetch = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         builder.call(fetch, [address, _INT(0), _INT(3), _INT(1)])  # Read, keep, data.
         return context.get_dummy_value()
 
@@ -200,7 +199,7 @@ def _emit_best_gain(
     keys = builder.or_(builder.or_(keys, _make_constant(32, LANES)), place)
     for low, high, order in ((leaf, left, "<="), (leaf, right, "<="), (place, width, "<")):
         keys = builder.select(builder.icmp_signed(order, low, high), keys, _make_constant(32, 0))
-    reduce_max = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(_INT, [_vector(32)]), "llvm.vector.reduce.umax.v32i32"
+    reduce_max = builder.module.declare_intrinsic(
+        "llvm.vector.reduce.umax.v32i32", fnty=ir.FunctionType(_INT, [_vector(32)])
     )
     return builder.zext(builder.call(reduce_max, [keys]), ir.IntType(64))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import boxcox, ndtri
 
+from gia_dist.arrays import Floats
 from gia_dist.errors import SettingError
 from gia_dist.results.verdict import Sensitivity
 from gia_dist.settings import Settings
@@ -181,6 +182,21 @@ def _could_miss(size: SampleSize, detectable: float | None, worth: float | None)
     return f"a shift in {size.measure} {shift} could have been missed; {message}"
 
 
+def extrapolate_tail(size: SampleSize, times: Floats) -> tuple[Floats, Floats]:
+    """For runs so many times as long: what larger wins add to the variance of this run's mean,
+    and the factor by which the largest known win grows.
+
+    The tail is taken to go on as a Pareto's, but not far.
+    """
+    seen, largest = (
+        max(gain + size.in_stakes, 1e-300) for gain in (size.largest_seen, size.largest_gain)
+    )
+    growth = np.minimum((2 * times) ** size.tail, MOST_GROWTH)
+    growth = np.minimum(growth, largest / seen) if size.is_capped else growth
+    unmet = 2 * boxcox(growth, 2 - 1 / max(size.tail, 0.01)) * (seen / size.spins) ** 2
+    return unmet, np.maximum(growth * seen / largest, 1)
+
+
 def spins_needed(difference: Estimate, size: SampleSize, settings: Settings) -> int | None:
     """A side, for an unchanged game to fall within the margin about 9 times in 10."""
     room = choose_margin(size, settings) - size.rounding
@@ -192,16 +208,9 @@ def spins_needed(difference: Estimate, size: SampleSize, settings: Settings) -> 
     elif difference.clusters < 100:
         error *= 1 + 2 / math.sqrt(2 * difference.clusters)  # It is itself a rough estimate.
     times = 2 * 1.1 ** np.arange(300)
-    # A longer run meets larger wins, which raise its variance and what it may have missed. The
-    # tail is taken to go on as a Pareto's, but not far.
-    seen, largest = (
-        max(gain + size.in_stakes, 1e-300) for gain in (size.largest_seen, size.largest_gain)
-    )
-    growth = np.minimum((2 * times) ** size.tail, MOST_GROWTH)
-    growth = np.minimum(growth, largest / seen) if size.is_capped else growth
-    unmet = 2 * boxcox(growth, 2 - 1 / max(size.tail, 0.01)) * (seen / size.spins) ** 2
+    unmet, growth = extrapolate_tail(size, times)
     noise = (ndtri(0.975) + ndtri(0.95)) * np.sqrt((error**2 + 2 * unmet * bool(error)) / times)
-    unseen_then = size.unseen * np.maximum(growth * seen / largest, 1) / times
+    unseen_then = size.unseen * growth / times
     enough = times[np.argmax(noise + unseen_then <= room)]
     enough = max(enough, 2 * FEWEST_UNITS / size.units, 2 * FEWEST_WINS / max(size.wins, 1))
     return max(int(float(f"{enough * size.spins:.2g}")), settings.min_spins or 0)

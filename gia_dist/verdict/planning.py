@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 from scipy.special import ndtri
 
 from gia_dist.checks.outcomes import OutcomesCheck
@@ -49,7 +50,9 @@ def plan_spins(
         settings.alpha * ReturnCheck.share * RTP_WEIGHT / (1 + OutcomesCheck.share * has_columns)
     )
     z = ndtri(1 - alpha / 2) + ndtri(POWER)
-    shifts = [ShiftSpins(own, _round(max(2 * variance * (z / own) ** 2, least))) for own in SHIFTS]
+    shifts = [
+        ShiftSpins(own, _round(max(_count_spins(variance, size, own / z), least))) for own in SHIFTS
+    ]
     enough = _round(max(spins, least))
     message = (
         f"two independent runs need about {enough:,} spins each for unchanged, at a margin of "
@@ -61,6 +64,15 @@ def plan_spins(
     if not size.is_capped:
         message += "; a larger prize than this run shows would raise these figures"
     return SpinsNeeded(room, enough, shifts, message), []
+
+
+def _count_spins(variance: float, size: margin.SampleSize, error: float) -> float:
+    """For the difference of two runs to have this standard error."""
+    spins = 2 * variance / error**2
+    if spins <= size.spins:
+        return spins
+    unmet, _ = margin.extrapolate_tail(size, np.array([spins / size.spins]))
+    return 2 * (variance + float(unmet[0]) * size.spins) / error**2
 
 
 def _estimate_variance(found: Distribution) -> float:

@@ -27,8 +27,13 @@ from gia_dist.verdict.distribution import Distribution
 from gia_dist.verdict.examination import BOUND, Examination, Gap
 from gia_dist.verdict.findings import Budget, Filed
 from gia_dist.verdict.margin import FEWEST_WINS, SampleSize
-from gia_dist.verdict.uniform import UniformColumn, estimate_design_effect, test_independence
-from gia_dist.wording import amount, counted, listed, multiple, percents, points
+from gia_dist.verdict.uniform import (
+    UniformColumn,
+    estimate_design_effect,
+    find_short_range,
+    test_independence,
+)
+from gia_dist.wording import amount, amounts, counted, listed, multiple, percents, points
 
 MOST_UNIFORM = 64
 FEWEST_EXPECTED = 10  # Of a value, for its absence to stand out.
@@ -44,6 +49,7 @@ class Claim:
     columns: tuple[str, ...] = ()
     gap: Gap | None = None
     note: str = ""
+    doubt: str = ""  # Why it cannot pass, though no test rejects it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,6 +91,8 @@ def add_par(
         for claim, item in zip(hits + claims, evidence, strict=True)
     ]
     passed, facts, gaps = f"no test found a difference from {sheet}", found.facts, found.gaps
+    if doubt := next((claim.doubt for claim in claims if claim.doubt), None):
+        facts = facts | {"short_range": doubt}
     if parts := [claim.gap for claim in claims if claim.gap and not gaps]:
         gaps = [max(parts, key=_measure_reach)]
     if found.is_exact:
@@ -155,8 +163,7 @@ def _compare(rate: float, declared: DeclaredRate) -> str:
     """The rate is written as the declared one is."""
     text = percents(rate, declared.value)[0] if rate else "0"
     if rate and ("in" in declared.text.lower() or declared.text.startswith("1/")):
-        digits = sum(map(str.isdigit, declared.text))
-        text = f"1 in {amount(1 / rate, max(digits, 3))}"
+        text = f"1 in {amounts(1 / rate, 1 / declared.value)[0]}"
     return f"{text}, against the declared {declared.text}"
 
 
@@ -181,7 +188,9 @@ def _test_columns(
         _require_counted(pattern, names, roles, settings)
     assert run is not None
     slots = list_slots([run], names)
-    claims, notes = _test_uniform(run, [own for own in slots if is_matched(own[0], sheet.uniform)])
+    claims, notes = _test_uniform(
+        run, [own for own in slots if is_matched(own[0], sheet.uniform)], sheet
+    )
     for name, rtp in sheet.rtp_of.items():
         claims.append(_test_part(roles, _find_slot(name, slots, sheet), found, rtp, size))
     for name, chances in sheet.chance.items():
@@ -215,7 +224,9 @@ def _find_slot(name: str, slots: list[Slot], sheet: ParSheet) -> Slot:
     return own[0]
 
 
-def _test_uniform(run: LoggedRun, slots: list[Slot]) -> tuple[list[Claim], list[str]]:
+def _test_uniform(
+    run: LoggedRun, slots: list[Slot], sheet: ParSheet
+) -> tuple[list[Claim], list[str]]:
     if len(slots) > MOST_UNIFORM:
         raise SettingError(
             f"{len(slots):,} columns are declared uniform, and the limit is {MOST_UNIFORM}."
@@ -231,6 +242,11 @@ def _test_uniform(run: LoggedRun, slots: list[Slot]) -> tuple[list[Claim], list[
         p_value, message = column.test()
         figure = DeclaredFigure(column.name, f"uniform over {column.values}", None, None, p_value)
         claims.append(Claim(figure, message, (column.source,)))
+    if (short := find_short_range(columns)) and short[0].name == short[0].source:
+        name, end = short[0].name, str(short[1])
+        if not any(end in own for key, own in sheet.chance.items() if is_named(name, [key])):
+            doubt = f"the column {name} is never {end}, though each other uniform column can be"
+            claims[0] = replace(claims[0], doubt=doubt)
     by_values: dict[str, list[str]] = {}
     for column in columns:
         by_values.setdefault(column.values, []).append(column.name)

@@ -74,6 +74,7 @@ RULES = (
         "inconclusive",
         "replay the sessions that `gia outliers` lists; about 15 such sessions show a change",
     ),
+    Rule("short_range", "inconclusive", "declare that value's chance, as 0 if it has none"),
     Rule(
         "large_rounding",
         "inconclusive",

@@ -153,6 +153,18 @@ def _cut_evenly(values: int) -> Integers:
     return np.linspace(0, values, min(values, MOST_CATEGORIES) + 1).round().astype(np.int64)
 
 
+def find_short_range(columns: Sequence[UniformColumn]) -> tuple[UniformColumn, int] | None:
+    """A column that lacks one end of the whole numbers that all the others have; and that end."""
+    for column in columns if len(columns) > 2 else ():
+        others = {tuple(own.categories.low) for own in columns if own is not column}
+        values, own = others.pop(), tuple(column.categories.low)
+        if others or column.is_thin or len(values) < 3 or (np.diff(values) != 1).any():
+            continue
+        if own in (values[:-1], values[1:]):
+            return column, int(values[-1] if own == values[:-1] else values[0])
+    return None
+
+
 def test_independence(columns: Sequence[UniformColumn]) -> tuple[float, str, tuple[str, ...]]:
     """Of the pair that fits worst: a p-value that allows for all pairs, words, and its columns."""
     tested = [(*_test_pair(*pair), pair) for pair in combinations(columns, 2)]

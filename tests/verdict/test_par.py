@@ -160,6 +160,16 @@ def test_a_stop_that_never_comes_is_found_inside_the_range_and_by_its_chance_at_
     assert summarize(short, par={"chance": {"stop5": {41: "1/42"}}}).verdict == "changed"
 
 
+def test_one_reel_that_is_a_stop_shorter_than_the_rest_needs_a_word_in_the_sheet():
+    run = dice().assign(die5=np.random.default_rng(1).integers(1, 6, len(dice())))
+    result = summarize(run, par={"uniform": "die*"})
+    assert (result.verdict, result.reason) == ("inconclusive", "short_range")
+    assert result.message.startswith("the column die5 is never 6")
+    for chance, verdict in ((0, "unchanged"), ("1/6", "changed")):
+        sheet = {"uniform": "die*", "chance": {"die5": {6: chance}}}
+        assert summarize(run, par=sheet).verdict == verdict
+
+
 DRAWS = {
     "sparse values": lambda random, n: random.choice([1, 2, 5, 50], n),
     "texts": lambda random, n: random.choice(list("xyz"), n),

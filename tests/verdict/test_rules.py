@@ -42,6 +42,7 @@ too_few_units too_few_wins margin_not_met      | inconclusive too_few_units
 baseline_too_small max_spins margin_not_met    | inconclusive baseline_too_small
 max_spins margin_not_met                       | inconclusive max_spins
 too_few_wins margin_not_met                    | inconclusive too_few_wins
+short_range large_rounding                     | inconclusive short_range
 large_rounding rounded_table                   | inconclusive large_rounding
 rounded_table margin_not_met                   | inconclusive rounded_table
 hidden_stops                                   | inconclusive hidden_stops

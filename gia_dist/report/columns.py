@@ -12,9 +12,9 @@ from gia_dist.results.verdict import Judged, RunFigures, Summary, Verification
 from gia_dist.wording import counted, listed
 
 KINDS = {
-    "outcome": "checked as outcomes",
-    "part": "checked as parts of the win",
-    "other": "watched for a difference",
+    "outcome": "taken as outcomes",
+    "part": "taken as parts of the win",
+    "other": "not known to be outcomes",
     "left out": "left out",
 }
 MOST_NAMES, MOST_SPINS = 8, 4
@@ -120,23 +120,29 @@ def declared_section(result: Summary) -> Section | None:
     return Section(question, answer, [declared_table(result), about], is_open=True)
 
 
+def prizes_table(result: Verification) -> Table:
+    rows: list[Row] = [
+        [
+            _name_prize(own),
+            one_in(own.chance),
+            figure(own.expected),
+            whole(own.observed),
+            p_value(own.p_value),
+        ]
+        for own in result.prizes
+    ]
+    return Table(["Win", "Chance", "Expected", "Observed", "p-value"], rows, "tffff", 500)
+
+
 def prizes_section(result: Verification) -> Section | None:
     if not result.prizes:
         return None
-    rows: list[Row] = [
-        [_name_prize(own), one_in(own.chance), figure(own.expected), whole(own.observed)]
-        for own in result.prizes
-    ]
-    for row, own in zip(rows, result.prizes, strict=True):
-        row.append(p_value(own.p_value))
-    header = ["Win", "Chance", "Expected", "Observed", "p-value"]
     answer = "The table has the expected count of each prize beside the observed one."
     about = (
-        f"Each p-value is of its row alone, so among {len(rows):,} rows some are small by chance. "
-        "Only a finding allows for that."
+        f"Each p-value is of its row alone, so among {len(result.prizes):,} rows some are small by "
+        "chance. Only a finding allows for that."
     )
-    table = Table(header, rows, "tffff", most_rows=500)
-    return Section("How often did each prize fall?", answer, [table, about])
+    return Section("How often did each prize fall?", answer, [prizes_table(result), about])
 
 
 def _name_prize(prize: PrizeCount) -> str:

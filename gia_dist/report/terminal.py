@@ -15,7 +15,7 @@ from gia_dist.results.outliers import Outliers
 from gia_dist.results.sweep import Sweep
 from gia_dist.results.verdict import Finding, Judged, Summary, Verification
 
-MOST_FINDINGS = 5
+MOST_FINDINGS, MOST_PRIZES = 5, 30
 
 
 def terminal_summary(result: Any, stream: TextIO, page: str | None = None) -> str:
@@ -80,6 +80,8 @@ def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
     yield screen.table(tables.figures(runs))
     yield screen.table(tables.levels(runs))
     yield screen.table(columns.parts_table(runs))
+    if len(result.prizes) <= MOST_PRIZES:
+        yield screen.table(columns.prizes_table(result))
     lines = [
         ("Unchecked" if own.unchecked else "Not gating", _explain(own))
         for own in result.information[:MOST_FINDINGS]

@@ -8,6 +8,7 @@ import pytest
 
 from gia_dist.engine import InlineEngine
 from gia_dist.errors import InputError, SettingError
+from gia_dist.games import play_rows
 from gia_dist.jobs.profiling import open_profiles
 from gia_dist.settings import Settings
 from tests.runs.logs import (
@@ -151,6 +152,17 @@ def test_a_few_negative_wins_are_not_taken_for_net_results():
     with pytest.raises(InputError, match=r"negative in 1 row. Remove any refunds"):
         read(log)
     assert read(log, column="win=win")[0].spins == len(log)
+
+
+def test_lost_doubles_need_no_option_but_refunds_and_net_results_do():
+    hands = play_rows("blackjack", 5000, 1).to_pandas()
+    assert (hands.win < 0).any()
+    assert read(hands)[1].net.sum() == pytest.approx((hands.win / hands.stake - 1).sum())
+    refunded = hands.assign(win=hands.win.mask(hands.index == 7, -0.3 * hands.stake))
+    rolls = pd.DataFrame({"stake": 1, "win": np.tile([0, 0, 0, 0, 1, -1], 500)})
+    for log in (refunded, rolls):
+        with pytest.raises(InputError, match="is read as the gross win, yet is negative"):
+            read(log)
 
 
 @pytest.mark.parametrize("stake", [0.01, 0.2, 2, 3])

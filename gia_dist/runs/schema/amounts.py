@@ -10,6 +10,7 @@ from gia_dist.jit import kernel, read_only
 from gia_dist.runs.faults import bad_row, quote
 from gia_dist.runs.schema.layouts import Layout
 from gia_dist.runs.schema.numerals import RawColumns, parse_numbers, round_noise
+from gia_dist.runs.schema.stakes import count_raised_bets
 
 LARGEST_AMOUNT = 1e30
 MONEY_ROLES = ("stake", "win", "net", "balance")
@@ -47,6 +48,8 @@ def read_amounts(cells: RawColumns, layout: Layout) -> Amounts:
     if stake is not None and {"win", "net"} <= layout.columns.keys():
         _require_agreement(result - stake, stake, cells, layout)
     counts = Counter(missing=missing, negative=negative, free=free)
+    if role == "win" and negative and stake is not None:
+        counts.update(count_raised_bets(result, stake))
     return Amounts(result if stake is None or role == "balance" else net, stake, counts)
 
 

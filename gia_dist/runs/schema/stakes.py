@@ -16,6 +16,8 @@ CAPPED_WIN, LARGEST_MEAN_WIN = 100, 4
 ALLOWED_ABOVE, ALLOWED_BELOW = 4, 10
 STAKE_UNITS = 100  # Stake Engine's payouts are in hundredths of the stake,
 LEAST_STAKE_RTP = 0.1  # and surely not where they would return less than this.
+# Four split hands, each doubled, lose seven more stakes. About one round in twenty loses any.
+MOST_RAISES, LEAST_RAISED_SHARE = 7, 0.01
 
 
 def sum_amounts(amount: Floats, is_gross: bool) -> Counter[str]:
@@ -57,3 +59,23 @@ def choose_scale(layout: Layout, first_amounts: Floats) -> Scale:
     # A table's rows are not equally likely, so its stake is judged once it is whole.
     fits = layout.name == "table" or fits_unit_stake(counts, is_gross)
     return Scale(is_gross=is_gross and fits, in_stakes=fits, is_guessed=fits)
+
+
+def count_raised_bets(win: Floats, stake: Floats) -> Counter[str]:
+    """For `are_raised_bets`, of rows among which some win is negative."""
+    multiples = win[stake > 0] / stake[stake > 0]
+    lost = -multiples[multiples < 0]
+    is_raise = np.isclose(2 * lost, np.rint(2 * lost)) & (lost <= MOST_RAISES)
+    # Capped, so that a jackpot has no say.
+    returned = np.minimum(multiples, MOST_RAISES + 2).sum().item()
+    return Counter(raised=int(is_raise.sum()), returned=returned, returning=len(multiples))
+
+
+def are_raised_bets(counts: Counter[str]) -> bool:
+    """Whether the negative wins are lost doubles and splits, beside the opening bet as the stake.
+
+    Refunds are rarer and of any size, and a net result that is read as a win returns about 0.
+    """
+    is_common = counts["raised"] == counts["negative"] >= LEAST_RAISED_SHARE * counts["rows"]
+    least, most = PLAUSIBLE_RTP
+    return is_common and least <= counts["returned"] / counts["returning"] <= most

@@ -13,7 +13,13 @@ from gia_dist.runs.schema.ids import read_labels
 from gia_dist.runs.schema.layouts import Layout
 from gia_dist.runs.schema.numerals import RawColumns
 from gia_dist.runs.schema.rows import Rows
-from gia_dist.runs.schema.stakes import LEAST_STAKE_RTP, STAKE_UNITS, fits_unit_stake, sum_amounts
+from gia_dist.runs.schema.stakes import (
+    LEAST_STAKE_RTP,
+    STAKE_UNITS,
+    are_raised_bets,
+    fits_unit_stake,
+    sum_amounts,
+)
 
 BALANCE_ROWS = 50_000
 ENOUGH_ROWS = 200
@@ -142,7 +148,7 @@ def _doubt_amounts(layout: Layout, counts: Counter[str]) -> Iterator[str]:
         )
         if negative > MOST_NEGATIVE_WINS * counts["rows"]:
             yield f"{found} If it is the win less the stake, add {column_option('net', name)}."
-        elif not is_given:
+        elif not (is_given or are_raised_bets(counts)):
             yield (
                 f"{found} Remove any refunds. Then say what it is: --column win=NAME if a lost "
                 "bet is 0 in it, or --column net=NAME if it is the win less the stake."

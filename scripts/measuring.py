@@ -1,11 +1,13 @@
 """What the benchmarks and studies share: stopwatches, and Markdown tables."""
 
+import argparse
 import os
 import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 import psutil
 
 Value = TypeVar("Value")
+Mapper = Callable[..., Iterable[Any]]
 
 
 def timed(
@@ -68,3 +71,16 @@ def print_table(heads: list[str], rows: Iterable[Iterable[Any]]) -> None:
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
     print()
+
+
+def run_studies(description: str, *functions: Callable[[float, Mapper], None]) -> None:
+    """Those that the command line names, or else all."""
+    studies = {study.__name__.replace("_", "-"): study for study in functions}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("studies", nargs="*", help=", ".join(studies))
+    parser.add_argument("--scale", type=float, default=1.0, help="times the usual number of pairs")
+    parser.add_argument("--processes", type=int, default=1)
+    options = parser.parse_args()
+    with ProcessPoolExecutor(options.processes) as pool:
+        for name in options.studies or studies:
+            studies[name](options.scale, pool.map if options.processes > 1 else map)

@@ -3,10 +3,7 @@
 python -m scripts.study_verdict [STUDY ...] [--scale 0.1] [--processes 2]
 """
 
-import argparse
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +13,7 @@ from scipy import stats
 from gia_dist.games import play
 from gia_dist.games.names import FAULTS, GAMES, LAYOUTS
 from gia_dist.runs.block import Block
-from scripts.measuring import print_table
+from scripts.measuring import Mapper, print_table, run_studies
 from tests.blocks import verify_blocks
 from tests.studies import (
     FALSE_PASSES,
@@ -29,8 +26,6 @@ from tests.studies import (
     shifted_pair,
     unchanged_pair,
 )
-
-Mapper = Callable[..., Iterable[Any]]
 
 
 def false_alarms(scale: float, mapper: Mapper) -> None:
@@ -204,33 +199,9 @@ def cost(scale: float, mapper: Mapper) -> None:
     )
 
 
-STUDIES = {
-    study.__name__.replace("_", "-"): study
-    for study in (
-        false_alarms,
-        same_seed,
-        shared_tables,
-        false_passes,
-        advice,
-        far_tail,
-        full_size,
-        faults,
-        efficiency,
-        cost,
-    )
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", help=", ".join(STUDIES))
-    parser.add_argument("--scale", type=float, default=1.0, help="times the usual number of pairs")
-    parser.add_argument("--processes", type=int, default=1)
-    options = parser.parse_args()
-    with ProcessPoolExecutor(options.processes) as pool:
-        for name in options.studies or STUDIES:
-            STUDIES[name](options.scale, pool.map if options.processes > 1 else map)
-
-
 if __name__ == "__main__":
-    main()
+    run_studies(
+        __doc__,
+        *(false_alarms, same_seed, shared_tables, false_passes, advice),
+        *(far_tail, full_size, faults, efficiency, cost),
+    )

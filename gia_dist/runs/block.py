@@ -109,6 +109,11 @@ class Block:
     def concat(blocks: Sequence["Block"]) -> "Block":
         if len(blocks) == 1:
             return blocks[0]
+        if len({block.clusters is None for block in blocks}) > 1:
+            # A simulator's shards are each cut into units by themselves.
+            blocks = [
+                replace(own, clusters=own.keys) if own.clusters is None else own for own in blocks
+            ]
         names = BY_UNIT + BY_STEP
         columns = {name: concatenated([getattr(block, name) for block in blocks]) for name in names}
         lengths = np.concatenate([block.lengths for block in blocks])

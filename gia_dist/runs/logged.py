@@ -16,6 +16,7 @@ BLANK = -(2.0**400)
 FIRST_TEXT = 2.0**400  # The keys of texts lie from here to twice this.
 FLAGS = {0.0: "false", 1.0: "true"}
 MOST_LABELS = 2048
+MOST_PLACES = 64  # Of a list.
 FEW_KEYS = 4096
 
 # A column's name, and a place in its list, from 0. A plain column has only place 0.

@@ -20,7 +20,9 @@ SCREEN = 0.01
 BEYOND_DOUBT = 1e-30
 SUSPECTS = 8
 MOST_CELLS = 8192  # That are counted by group.
-MOST_CUTS = 24
+_LEVELS = np.concatenate(
+    [0.5 ** np.arange(2, 6), np.arange(3, 6) / 8, 1 - 0.5 ** np.r_[2:8, 8:24:0.5]]
+)
 _TINY = 1e-300
 
 # For some strata, and for each way of grouping the rows: run x group x stratum x category.
@@ -31,6 +33,7 @@ GroupCounter = Callable[[Integers], Iterable[Floats]]
 class Contingency:
     counts: Floats  # Run x stratum x category.
     is_ordered: bool = False
+    has_tails: bool = False  # Each stratum's upper tails are tested, as a lone one's always are.
 
     @cached
     def sizes(self) -> Floats:
@@ -68,27 +71,30 @@ class Contingency:
 
     def tail_residuals(self, stratum: int) -> Floats:
         """For each category, of the share that lies above it."""
-        below, gap = (
-            np.cumsum(own[stratum]) for own in (self.shares, -np.diff(self.rates, axis=0)[0])
-        )
+        below = self.shares[stratum].cumsum()
+        gap = (self.rates[0, stratum] - self.rates[1, stratum]).cumsum()
         variance = below * (1 - below)
         is_testable = variance * self.sizes[:, stratum].sum() >= FEWEST - 1
         return is_testable * gap * np.sqrt(self._information[stratum] / np.maximum(variance, _TINY))
 
     @cached
     def _scores(self) -> tuple[Integers, Floats]:
-        """Each score's stratum, and its values: mid-ranks and, for a lone stratum, tails."""
+        """Each score's stratum, and its values: mid-ranks, and perhaps tails."""
         strata = np.flatnonzero((self._is_testable.sum(axis=1) > 2) & self.is_ordered)
         below = self.shares[strata].cumsum(axis=1)
         ranks = below - self.shares[strata] / 2
-        if len(self.shares) > 1 or not len(strata):
+        if not (self.has_tails or len(self.shares) == 1) or not len(strata):
             return strata, ranks
-        halves = 0.5 ** np.arange(2, MOST_CUTS)
-        levels = np.concatenate([halves[:4], np.arange(3, 6) / 8, 1 - halves])
-        cuts = np.unique(np.searchsorted(below[0], levels).clip(max=ranks.size - 1))
-        cuts = cuts[self.tail_residuals(0)[cuts] != 0]
-        scores = np.vstack([ranks, np.arange(ranks.size) > cuts[:, None]])
-        return np.zeros(len(scores), np.int64), scores
+        cuts = [self._choose_cuts(stratum) for stratum in strata]
+        tails = np.arange(ranks.shape[1]) > np.concatenate(cuts)[:, None]
+        return np.append(strata, strata.repeat(list(map(len, cuts)))), np.vstack([ranks, tails])
+
+    def _choose_cuts(self, stratum: int) -> Integers:
+        """The categories above which a tail is tested. They crowd towards the top."""
+        levels = _LEVELS if len(self.shares) == 1 else _LEVELS[_LEVELS > 0.7]
+        below = self.shares[stratum].cumsum()
+        cuts = np.unique(np.searchsorted(below, levels).clip(max=len(below) - 1))
+        return cuts[self.tail_residuals(stratum)[cuts] != 0]
 
     @cached
     def _score_squares(self) -> Floats:
@@ -110,16 +116,38 @@ class Contingency:
         statistic, freedom = self._pearson
         cells = _soft_sum(self._cell_squares, self._is_testable.sum())
         scores = _soft_sum(self._score_squares, len(self._score_squares))
-        scores = scores if len(self.shares) > 1 else self._score_squares.max(initial=0)
+        is_nested = self.has_tails or len(self.shares) == 1
+        scores = self._score_squares.max(initial=0) if is_nested else scores
         return max(cells, float(scores), statistic - freedom - 3 * math.sqrt(2 * freedom))
 
-    def test(self, count_groups: GroupCounter) -> float:
-        """One p-value for the worst cell, the worst score and the whole table."""
+    @cached
+    def stratum_strengths(self) -> Floats:
+        """Like `strength`, for each stratum."""
+        chance = 2 * math.log(self._is_testable.sum() + 1)
+        cells = np.maximum(self._cell_squares - chance, 0).sum(axis=1)
+        freedom = ((1 - self.shares) * self._is_testable).sum(axis=1)
+        noise = 2 * math.log(len(freedom))
+        table = (self.residuals**2).sum(axis=1) - freedom - (3 + noise) * np.sqrt(2 * freedom)
+        found = np.maximum(cells, table) + 1e-6 * self._cell_squares.max(axis=1)
+        np.maximum.at(found, self._scores[0], self._score_squares - noise)
+        return found
+
+    @cached
+    def density(self) -> float:
+        """The strength for a share of the rows, where it lies. It is high if few strata hold it."""
+        strengths, shares = self.stratum_strengths, self.sizes.sum(axis=0) / self.sizes.sum()
+        return float(strengths**2 @ (1 / np.maximum(shares, _TINY)) / max(strengths.sum(), _TINY))
+
+    def collapse(self) -> "Contingency":
+        return Contingency(self.counts.sum(axis=1, keepdims=True), self.is_ordered)
+
+    def test(self, count_groups: GroupCounter, as_table: bool = True) -> float:
+        """One p-value for the worst cell, the worst score and, with `as_table`, the whole."""
         cells, scores = int(self._is_testable.sum()), len(self._score_squares)
         if not cells:
             return 1.0
         statistic, freedom = self._pearson
-        has_table = freedom > 1.5
+        has_table = as_table and freedom > 1.5
         kinds = 1 + bool(scores) + has_table
         suspect_cells = _screen(self._cell_squares.ravel(), cells)
         suspect_scores = _screen(self._score_squares, scores)

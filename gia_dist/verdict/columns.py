@@ -1,14 +1,15 @@
 """Examining the logged columns of two runs: their evidence, figures and intended changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from gia_dist.checks.columns.causes import correct, trace_causes
+from gia_dist.checks.columns.causes import CLEAR, correct, is_pay_entry, trace_causes
 from gia_dist.checks.columns.design import Design
 from gia_dist.checks.columns.matched import MatchedColumns, list_recounted
 from gia_dist.checks.columns.parts import Unit, describe_part
-from gia_dist.checks.columns.roles import Roles
+from gia_dist.checks.columns.roles import Roles, Series
 from gia_dist.checks.columns.samples import numbers_of
 from gia_dist.checks.columns.testing import Difference
 from gia_dist.checks.evidence import Evidence
@@ -19,7 +20,7 @@ from gia_dist.profiles.columns import COLUMN_GROUPS
 from gia_dist.profiles.kernels import MONEY_NET, STAKED
 from gia_dist.results.columns import ColumnReplay, PartFigures
 from gia_dist.results.verdict import Replay
-from gia_dist.runs.schema.vocabulary import Stage
+from gia_dist.runs.schema.vocabulary import Stage, is_bet
 from gia_dist.settings import Settings
 from gia_dist.stats.estimates import Estimate, from_residuals
 from gia_dist.verdict.balance import COVARIATES, Balance
@@ -37,6 +38,7 @@ class ColumnFindings:
     roles: Roles
     evidence: list[Evidence] = field(default_factory=list)
     unknown: list[Evidence] = field(default_factory=list)  # Of columns that may be no outcomes.
+    choices: str = ""  # The columns of bets whose mix differs, and moves the win.
     facts: dict[str, str] = field(default_factory=dict)
     replay: ColumnReplay | None = None
     design: Design | None = None
@@ -65,22 +67,47 @@ def examine_columns(
     design = Design.of(roles, pair.levels, covariates, pair.by)
     pairs = MatchedColumns.of(design, matched, pair.scoring)
     tests = [*design.test(), *(pairs.test() if pairs and pair.same_bets else ())]
-    known = [own for own in tests if not _list_unknown(own)]
-    unknown = trace_causes(
-        correct([own for own in tests if _list_unknown(own)]), design.win, design.depends
+    unsure = correct([own for own in tests if _list_unknown(own)])
+    choices = _find_other_choices(design, unsure)
+    known = correct(
+        [
+            own
+            for own in tests
+            if not _list_unknown(own)
+            and not any(design.depends(choice, s) for choice in choices for s in _list_series(own))
+        ]
     )
+    # An outcome that is known to have changed will differ within any other column too.
+    changed = {own.target for own in known if own.p_value < CLEAR}
+    hints = [own for own in unsure if own.target in changed and is_pay_entry(own)]
+    unsure = [own for own in unsure if own.target not in changed]
     return ColumnFindings(
         roles=roles,
-        evidence=trace_causes(correct(known), design.win, design.depends),
-        unknown=unknown,
+        evidence=trace_causes(known, design.win, design.depends, hints),
+        unknown=trace_causes(unsure, design.win, design.depends),
+        choices=listed([own.name for own in choices]),
         facts=_replay_facts(design, matched, pairs) if matched else {},
         replay=pairs.describe() if pairs and pairs.differing else None,
         design=design,
     )
 
 
-def _list_unknown(test: Difference) -> list[str]:
-    return [own.name for own in (test.target, *test.given) if own.kind == "other"]
+def _list_series(test: Difference) -> list[Series]:
+    return [*(test.target.members or [test.target]), *test.given]
+
+
+def _list_unknown(test: Difference) -> list[Series]:
+    return [own for own in _list_series(test) if own.kind == "other"]
+
+
+def _find_other_choices(design: Design, tests: Sequence[Difference]) -> list[Series]:
+    """The bets or modes that the runs' players chose in other shares, and that the win follows."""
+    moved = [own.target for own in tests if own.kind == "values" and own.p_value < CLEAR]
+    return [
+        own
+        for own in dict.fromkeys(moved)
+        if own.kind == "other" and is_bet(own.name) and design.depends(own, design.win)
+    ]
 
 
 def _replay_facts(

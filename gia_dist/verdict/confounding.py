@@ -53,6 +53,7 @@ class Confounders:
     bounds: list[Evidence]  # Tests of what the confounders cannot account for.
     notes: list[str]
     expected: str  # The columns that were meant to change.
+    choices: str = ""  # The columns of bets whose mix differs, and moves the win.
 
     def file(self, evidence: Evidence, check: Check, settings: Settings) -> Filed:
         follows = check.follows_pay_table or evidence.follows_pay_table
@@ -62,6 +63,8 @@ class Confounders:
             return Filed(evidence, "unchecked", "only the RTP was declared")
         if evidence.is_robust:
             return Filed(evidence)
+        if self.choices and not check.needs_columns:
+            return Filed(evidence, "doubtful", f"the mix of {self.choices} differs too")
         for confounder in check.confounders:
             applies = evidence.in_both_runs or confounder != Confounder.PLAY_WITH_PATTERN
             applies &= evidence.is_of_amounts or confounder not in OF_AMOUNTS

@@ -153,10 +153,13 @@ def decide(
         facts["confounded"] = f"the runs differ, but {doubts[0].cause}"
     if unknown := budget.findings("unknown"):
         others = [own.columns[0] for own in unknown[1:] if own.follows is None]
+        others = [name for name in dict.fromkeys(others) if name not in unknown[0].columns]
         also = f" (the runs also differ in {listed(others)})" if others else ""
         facts["unknown_column"] = f"{unknown[0].message}, but {unknown[0].cause}{also}"
     if findings:
         facts["finding"] = _headline(findings[0], found)
+        if unknown and findings[0].check != OutcomesCheck.name:
+            facts["finding"] += f"; also, {unknown[0].message}"
     rule = first_rule(facts)
     message, sensitivity = facts[rule.code], margin.sensitivity if margin else None
     if sensitivity and not rule.more_spins_help:

@@ -34,7 +34,8 @@ RULES = (
     Rule(
         "unknown_column",
         "inconclusive",
-        "if the game draws it, name it with --outcome; if not, leave it out with --ignore",
+        "name it with --outcome if the game draws it, with --by if the players choose it, or else "
+        "with --ignore",
     ),
     Rule("identical", "unchanged", needs=("expect_identical",), unless=("expect_rtp",)),
     Rule("same_table", "unchanged", unless=("expect_rtp",)),

@@ -90,6 +90,7 @@ def examine_runs(
     evidence, memory = _test_families(comparison, balance, alike)
     evidence += [item for check in checks for item in check.evidence(comparison)]
     confounders = find_confounders(comparison, balance, memory, settings, columns.expected)
+    confounders = replace(confounders, choices=columns.choices)
     by_name = {check.name: check for check in checks}
     facts = dict(confounders.facts)
     if not memory.within_strata and not shares_draws and (words := lone_streaks(pair)):

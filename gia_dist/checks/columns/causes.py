@@ -16,6 +16,7 @@ WEIGHTS = {
     "part": 6,
     "wins": 6,
     "pair": 20,
+    "window": 8,
     "link": 8,
     "rule": 12,
     "before": 10,
@@ -42,16 +43,19 @@ def correct(differences: Sequence[Difference]) -> list[Difference]:
 
 
 def trace_causes(
-    differences: Sequence[Difference], win: Series, depends: Depends
+    differences: Sequence[Difference],
+    win: Series,
+    depends: Depends,
+    hints: Sequence[Difference] = (),
 ) -> list[Evidence]:
-    """The p-values have been corrected."""
+    """The p-values have been corrected. `hints` may word a change, but are no evidence of one."""
     if not differences:
         return []
     by_target: dict[Series, list[Difference]] = {}
     for own in differences:
         by_target.setdefault(own.target, []).append(own)
     changed = {
-        target: (_choose_lead(tests), tests)
+        target: (_choose_lead([*tests, *(own for own in hints if own.target is target)]), tests)
         for target, tests in by_target.items()
         if min(own.p_value for own in tests) < CLEAR
     }
@@ -59,9 +63,13 @@ def trace_causes(
         best = min(differences, key=lambda own: own.p_value)
         return [_as_evidence(best, best.p_value)]
 
-    def place(target: Series) -> tuple[bool, int]:
+    def place(target: Series) -> tuple[bool, int, int]:
+        """A pool comes before its members if its change is spread over them, and else after."""
         lead = changed[target][0]
-        return not (lead.kind == "rule" and lead.phrase.is_swap), target.stage
+        rivals = [changed[own][0].strength for own in target.members if own in changed]
+        is_spread = lead.strength > STRONGER * max(rivals, default=0)
+        among = (-1 if is_spread else 1) if target.members else 0
+        return not is_pay_entry(lead), target.stage, among
 
     causes: list[Difference] = []
     origins: dict[Series, int] = {}  # For each column that changed, its cause's place.
@@ -69,6 +77,8 @@ def trace_causes(
     for target in sorted(changed, key=place):
         lead, tests = changed[target]
         p_value = min(own.p_value for own in tests)
+        if any(own in origins and changed[own][0].p_value <= p_value for own in target.members):
+            continue  # That member says more than its pool.
         origin = _find_origin(lead, tests, causes, origins, depends)
         # A change throughout the win is for the other checks to describe.
         is_diffuse = target is win and not _is_local(lead, tests) and lead.kind != "values"
@@ -85,22 +95,30 @@ def trace_causes(
     return found
 
 
+def is_pay_entry(test: Difference) -> bool:
+    return test.kind == "rule" and test.phrase.is_swap
+
+
 def _is_local(lead: Difference, tests: Sequence[Difference]) -> bool:
     """Whether the change shows within one other column far more than alone, or within its like."""
-    if lead.kind == "rule" and lead.phrase.is_swap:
+    if is_pay_entry(lead):
         return True
+    alone = [own for own in tests if own.kind in ("values", "part")]
+    # The difference of two columns also changes with either one's own distribution.
+    if not lead.given or (lead.strength_alone is None and any(s.p_value < CLEAR for s in alone)):
+        return False
+    if lead.strength <= STRONGER * max([lead.strength_alone or 0, *(s.strength for s in alone)]):
+        return False
     stages = {own.stage for own in lead.given}
-    rivals = [
-        own.strength
+    return all(
+        lead.strength > STRONGER * own.strength
+        # An edit of one strip shows within the other reels too, but at more of their stops.
+        or (stages == {Stage.DRAW} and own.density and lead.density > STRONGER * own.density)
         for own in tests
-        if own.kind in ("values", "part")
-        or (
-            own.kind == "pair"
-            and not set(own.given) & set(lead.given)
-            and {s.stage for s in own.given} == stages
-        )
-    ]
-    return bool(lead.given) and lead.strength > STRONGER * max(rivals, default=0)
+        if own.kind == ("window" if lead.kind == "window" else "pair")
+        and not set(own.given) & set(lead.given)
+        and {s.stage for s in own.given} == stages
+    )
 
 
 def _choose_lead(tests: Sequence[Difference]) -> Difference:
@@ -108,13 +126,22 @@ def _choose_lead(tests: Sequence[Difference]) -> Difference:
     clear = [own for own in tests if own.p_value < CLEAR]
     clear.sort(key=lambda own: -own.strength)
     local = [own for own in clear if own.kind != "wins" and _is_local(own, tests)]
+    # Windows overlap, so their strengths are on another scale.
+    local = [own for own in local if own.kind != "window"] or local
     swaps = [own for own in local if own.phrase.is_swap]
     swaps.sort(key=lambda own: own.kind != "rule")
     # An earlier stage says where to look, if it shows the change about as well as a later one.
     local = [own for own in local if STRONGER * own.strength >= local[0].strength]
     local.sort(key=lambda own: (max(s.stage for s in own.given), own.kind != "link"))
     alone = [own for own in clear if own.kind == "values"]
-    alone.sort(key=lambda own: (not own.phrase.is_swap, own.phrase.message.startswith("where")))
+    alone.sort(
+        key=lambda own: (
+            not own.phrase.is_swap,
+            own.phrase.is_rough,
+            own.phrase.message.startswith("where"),
+        )
+    )
+    clear.sort(key=lambda own: own.kind == "window")
     return [*swaps, *local, *alone, *clear][0]
 
 
@@ -127,13 +154,21 @@ def _find_origin(
 ) -> int | None:
     """The place of the cause that this change follows from, if any."""
     target = lead.target
-    if lead.kind == "rule" and lead.phrase.is_swap and target.stage < Stage.TOTAL:
+    if is_pay_entry(lead) and target.stage < Stage.TOTAL:
         return None
+    for other, place in origins.items():
+        is_pooled = other in target.members or (target in other.members and not lead.given)
+        if is_pooled or (other in lead.given and not is_pay_entry(lead)):
+            return place
     for place, cause in enumerate(causes):
         is_joint = cause.kind in ("link", "before") or (
             cause.given and cause.target.stage == Stage.DRAW
         )
         if target.stage > cause.target.stage and is_joint and depends(cause.target, target):
+            return place
+        if is_pay_entry(cause) and target.stage < cause.target.stage and target in cause.given:
+            return place
+        if lead.given and lead.given == cause.given and depends(cause.target, target):
             return place
         drawn = {own for own in cause.given if own.stage == Stage.DRAW}
         if target.stage > Stage.DRAW and drawn & set(lead.given):

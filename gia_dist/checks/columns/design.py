@@ -24,7 +24,9 @@ from gia_dist.checks.columns.variables import (
 from gia_dist.checks.levels import Levels
 from gia_dist.lazy import cached
 from gia_dist.profiles import grid
+from gia_dist.runs.logged import BLANK
 from gia_dist.runs.schema.vocabulary import Stage
+from gia_dist.wording import listed
 
 # Up to so many columns, every pair is tested. Past it, each with its neighbours and the amounts.
 ALL_PAIRS, NEIGHBOURS = 40, 2
@@ -32,6 +34,8 @@ DEPENDS = 0.001
 STRONGLY = 0.02  # Phi squared.
 STATE_CATEGORIES = 128
 FEWEST_LINKED = 4
+# A symbol of a strip is on the screen at so many adjacent stops, or more.
+WINDOW, SHORTEST_REEL = 3, 16
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,28 @@ class Design:
                 tests = [replace(own, p_value=max(own.p_value, least)) for own in tests]
             yield from tests
             earlier += [variable] * (series.stage < Stage.TOTAL and not series.is_state)
+        yield from map(self.tester.test_pooled, self._pool_alike())
+
+    def _is_plain(self, series: Series) -> bool:
+        """Whether its counts over the whole runs can be compared as they stand."""
+        is_moved = series in self.follow_players or self.tester.shared.get(series)
+        return series.slot is not None and not is_moved
+
+    def _pool_alike(self) -> Iterator[Variable]:
+        """The places of a list, or columns such as `card1` and `card2`, taken as one."""
+        families: dict[tuple[str, str], list[Series]] = {}
+        for own in self.roles.series:
+            is_drawn = not (own.is_amount or own.is_state or own.unit or own.is_expected)
+            if is_drawn and self._is_plain(own) and not self.list_causes(own):
+                families.setdefault((_find_stem(own), own.kind), []).append(own)
+        for members in families.values():
+            if len(members) > 1 and not self.tester.level_of(members):
+                sources = tuple(dict.fromkeys(own.sources[0] for own in members))
+                name = (
+                    listed(list(sources)) if len(sources) < 3 else f"{sources[0]} to {sources[-1]}"
+                )
+                pooled = replace(members[0], name=name, sources=sources, members=tuple(members))
+                yield replace(self.variables[members[0]], name=name, series=(pooled,))
 
     def _test_one(
         self, variable: Variable, held: Variable | None, earlier: Sequence[Variable]
@@ -138,8 +164,7 @@ class Design:
         series, tester, runs = variable.series[0], self.tester, self.roles.runs
         if series is self.win and not held:
             return  # The other checks test it.
-        is_plain = not (held or series in self.follow_players or tester.shared.get(series))
-        is_plain &= series.slot is not None
+        is_plain = not held and self._is_plain(series)
         stakes = (
             {own for run in runs for own in series.unit.divisors(run)[:2]} if series.unit else {1}
         )
@@ -150,7 +175,10 @@ class Design:
             has_wins = not (self.expected or series.is_amount or self.win in self.follow_players)
             has_wins &= series.stage < Stage.TOTAL and not tester.shared.get(self.win)
             yield from tester.test_counts(variable, self.win if has_wins else None)
-        if series.is_amount or not (is_plain and is_counted):
+        is_finer = is_plain and (
+            tester.level_of([series]) or (series.is_amount and not tester.is_whole)
+        )
+        if is_finer or not (is_plain and is_counted):
             yield tester.test_samples("values", variable, held)
         if series.is_amount:
             paying = replace(mark_paying(variable), series=())
@@ -167,6 +195,8 @@ class Design:
         is_few = len(self.variables) <= ALL_PAIRS or (series.is_amount and series.kind != "other")
         for other in earlier if is_few else earlier[-NEIGHBOURS:]:
             yield tester.test_samples("pair", variable, cross(held, other))
+            if not held and series.is_amount and _is_reel(other):
+                yield tester.test_samples("window", variable, other, WINDOW)
             if not held and _are_alike(variable, other):
                 yield tester.test_samples("link", subtract(variable, other), None)
         if self.by:
@@ -255,8 +285,18 @@ def _are_alike(first: Variable, second: Variable) -> bool:
     own = first.series[0], second.series[0]
     if min(len(first), len(second)) < FEWEST_LINKED or any(s.is_amount or s.is_state for s in own):
         return False
-    stems = {re.sub(r"\d+", "", series.name) for series in own}
+    stems = set(map(_find_stem, own))
     return len(stems) == 1 or np.array_equal(first.categories.low, second.categories.low)
+
+
+def _find_stem(series: Series) -> str:
+    return re.sub(r"\d+", "", series.name)
+
+
+def _is_reel(variable: Variable) -> bool:
+    low = variable.categories.low[variable.categories.low > BLANK]
+    is_drawn = variable.series[0].stage == Stage.DRAW and variable.is_ordered
+    return is_drawn and len(low) >= SHORTEST_REEL and bool((np.diff(low) == 1).all())
 
 
 def _stratify(runs: Sequence[LoggedRun], levels: Levels, covariate: str) -> Variable:

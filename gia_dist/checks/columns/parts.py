@@ -18,6 +18,7 @@ FEWEST_WINS = 10
 MOST_PARTS = 64
 # A cap on the whole win, or a fault, may keep a few spins from adding up.
 NEARLY_ALL = 0.95
+SELDOM_SHORT = 0.005
 CENT = 0.0101
 
 
@@ -82,6 +83,10 @@ def _fit(runs: Sequence[LoggedRun], slots: list[Slot], unit: Unit) -> Parts | No
     factor = float(f"{1 / weight:.2g}")
     gaps = np.abs(shares[:, chosen].sum(axis=1) / factor - 1)
     if factor <= 0 or np.mean(gaps <= len(chosen) * slack / factor + 1e-5) < NEARLY_ALL:
+        return None
+    # A cap can only cut the win. Where it exceeds the parts, one of them is not logged.
+    lacks = shares[:, chosen].sum(axis=1) / factor < 1 - len(chosen) * slack / factor - 1e-5
+    if lacks.mean() > (SELDOM_SHORT if len(chosen) > 1 else 0):
         return None
     # A prize may be too rare for the sample.
     unseen = [at for at, slot in enumerate(slots) if is_money(slot[0]) and not shares[:, at].any()]

@@ -38,7 +38,8 @@ def find_deciding(amount: Variable, candidates: Sequence[Variable]) -> Variable 
     accuracy = blind = _foretell(strata, amounts)
     while columns and len(chosen) < MOST_DECIDING:
         scores = {own: _foretell(strata << 9 | codes, amounts) for own, codes in columns.items()}
-        best = max(scores, key=scores.__getitem__)
+        # Of columns that do about as well, the earliest is nearest the pay table.
+        best = next(own for own in scores if scores[own] >= max(scores.values()) - GAIN / 2)
         if scores[best] < accuracy + GAIN:
             break
         strata, accuracy = strata << 9 | columns.pop(best), scores[best]

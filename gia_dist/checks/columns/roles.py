@@ -14,7 +14,7 @@ from gia_dist.parsers import is_matched, is_named, suggestion
 from gia_dist.profiles.columns import STEPS
 from gia_dist.profiles.profile import Profile
 from gia_dist.results.columns import ColumnKind, ColumnUse
-from gia_dist.runs.logged import BLANK, FIRST_TEXT, Column, Slot, is_number
+from gia_dist.runs.logged import BLANK, FIRST_TEXT, MOST_PLACES, Column, Slot, is_number
 from gia_dist.runs.schema.layouts import normalise_name
 from gia_dist.runs.schema.logged_choice import IGNORED
 from gia_dist.runs.schema.vocabulary import Stage, find_stage, list_words
@@ -27,6 +27,7 @@ SELDOM = 0.002
 # A column is a state if it agrees with itself so many spins later, by so much more than chance.
 STATE_LAG, STATE_AGREEMENT = 13, 0.2
 NEARLY_ALL = 0.999
+WIN = "the win"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Series:
     unit: Unit | None = None
     is_state: bool = False  # It carries over from spin to spin, as a meter does.
     is_expected: bool = False
+    members: tuple["Series", ...] = ()  # Those that it pools.
 
     @property
     def is_amount(self) -> bool:
@@ -105,6 +107,11 @@ def assign_roles(profiles: Sequence[Profile], settings: Settings) -> Roles:
             is_named(use.name, named)
             or ("only the" in use.reason and find_stage(use.name) is not None)
         )
+    ]
+    notes += [
+        f"Of the lists in {name}, only the first {MOST_PLACES} items are read."
+        for name, place in slots
+        if place == MOST_PLACES - 1
     ]
     return Roles(runs, [*series, _describe_win(runs, settings)] if series else [], uses, notes)
 
@@ -206,9 +213,7 @@ def _describe_win(runs: Sequence[LoggedRun], settings: Settings) -> Series:
     sources = tuple(runs[0].run.name_columns(*RESULT_ROLES))
     is_expected = len(sources) == 1 and is_named(sources[0], settings.expect_change)
     columns = [column_of(run.wins) for run in runs]
-    return Series(
-        "the win", sources, None, columns, "outcome", Stage.TOTAL, Unit(), False, is_expected
-    )
+    return Series(WIN, sources, None, columns, "outcome", Stage.TOTAL, Unit(), False, is_expected)
 
 
 def _is_constant(run: LoggedRun, slot: Slot) -> bool:
@@ -266,9 +271,10 @@ def _is_id(column: Column, name: str) -> bool:
 
 
 def _restates_win(runs: Sequence[LoggedRun], columns: Sequence[Column]) -> Unit | None:
-    run, first = runs[0], np.flatnonzero(runs[0].wins[:LOOKED_AT])[:5000]
+    run, won = runs[0], np.flatnonzero(runs[0].wins[:LOOKED_AT])[:5000]
+    first = np.union1d(won, np.arange(min(run.rows, 5000)))
     values = numbers_of(columns[0].take(first))
-    for unit in (Unit(), Unit(is_money=False)) if len(first) else ():
+    for unit in (Unit(), Unit(is_money=False)) if len(won) else ():
         wins = run.wins[first] * np.broadcast_to(unit.divisors(run), run.rows)[first]
         if np.isclose(values, wins, rtol=1e-3, atol=0.0051).all():
             return unit

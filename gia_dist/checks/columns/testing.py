@@ -8,7 +8,7 @@ import numpy as np
 from gia_dist.arrays import Floats, Integers
 from gia_dist.checks.columns import kernels
 from gia_dist.checks.columns.parts import count_hits
-from gia_dist.checks.columns.phrases import Phrase, describe_table, state_rates
+from gia_dist.checks.columns.phrases import Phrase, describe_items, describe_table, state_rates
 from gia_dist.checks.columns.roles import Series
 from gia_dist.checks.columns.samples import LoggedRun
 from gia_dist.checks.columns.variables import Categories, Variable, number_categories
@@ -37,6 +37,8 @@ class Difference:
     p_value: float
     strength: float = 0.0
     phrase: Phrase = field(default_factory=lambda: Phrase(""))
+    strength_alone: float | None = None  # Of the same table without its strata, if it has any.
+    density: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Tester:
     shared: dict[Series, bool] = field(default_factory=dict)  # A memo.
 
     @cached
-    def _is_whole(self) -> bool:
+    def is_whole(self) -> bool:
         whole = all(run.statistics.sample.is_whole_run for run in self.runs)
         return whole and all(own.all() for own in self.kept)
 
@@ -84,61 +86,96 @@ class Tester:
         return self.shared[series]
 
     def test_samples(
-        self, kind: str, target: Variable, given: Variable | None
+        self, kind: str, target: Variable, given: Variable | None, width: int = 1
     ) -> Difference | None:
-        """That the target has one distribution in both samples, within each given category."""
+        """That the target has one distribution in both samples, within each given category.
+
+        With a `width`, each stratum is so many adjacent categories, going round.
+        """
         strata = given or self._nothing
         if len(target) < 2 or len(strata) * len(target) > MOST_CELLS:
             return None
-        table = Contingency(self.count(strata, target), target.is_ordered)
+        windows = (np.arange(len(strata))[:, None] + np.arange(width)) % len(strata)
+        counts = self.count(strata, target)
+        counts = counts[:, windows].sum(axis=2) if width > 1 else counts
+        table = Contingency(counts, target.is_ordered, has_tails=width > 1)
         series = target.series + strata.series
         groupings = [[run.groups for run in self.runs]]
         if self._rounds and any(self.shared.get(own) for own in series):
             groupings.append([own.astype(np.uint8) for own in self._rounds.codes])
 
         def count_groups(chosen: Integers) -> Iterator[Floats]:
-            places = np.full(len(strata), len(chosen))
-            places[chosen] = np.arange(len(chosen))
+            needed, places = np.unique(windows[chosen]), np.full(len(strata), -1)
+            places[needed] = np.arange(len(needed))
+            places %= len(needed) + 1
             for groups in groupings:
-                counts = np.zeros((2, COLUMN_GROUPS, len(chosen) + 1, len(target)), np.uint32)
+                counts = np.zeros((2, COLUMN_GROUPS, len(needed) + 1, len(target)), np.uint32)
                 for side, own in enumerate(counts):
                     rows = read_only(strata.codes[side]), read_only(target.codes[side])
                     kernels.count_cells_by_group(
                         read_only(groups[side]), *rows, read_only(self.kept[side]), places, own
                     )
-                yield counts[:, :, :-1].astype(float)
+                yield counts[:, :, places[windows[chosen]]].sum(axis=3, dtype=float)
 
-        found = Difference(kind, series[0], series[1:], table.test(count_groups), table.strength)
-        if found.p_value >= WORTH_WORDS:
+        p_value = table.test(count_groups, as_table=width == 1)
+        found = Difference(kind, series[0], series[1:], p_value, table.strength)
+        if p_value >= WORTH_WORDS:
             return found
-        return replace(found, phrase=describe_table(table, target, given, self._is_whole))
+        if width > 1:
+            # Windows overlap, so they cannot be added up. Without a name, only one is told of.
+            given = replace(
+                strata, name="", spell_where=lambda at: strata.where(sorted(windows[at[0]]))
+            )
+        return replace(
+            found,
+            phrase=describe_table(table, target, given, self.is_whole),
+            strength_alone=table.collapse().strength if given else None,
+            density=table.density,
+        )
 
     def test_counts(self, variable: Variable, win: Series | None) -> Iterator[Difference]:
         """On every spin: the column's distribution and, with `win`, the win at each value."""
         series = variable.series[0]
-        categories, counts = self._count_whole(variable)
+        categories, counts = self._count_whole(variable, [series])
         target = replace(variable, categories=categories)
-        steps = counts[..., STEPS]
-        table = Contingency(steps.sum(axis=1)[:, None], variable.is_ordered)
-        found = Difference(
-            "values", series, (), table.test(lambda _: [steps[:, :, None]]), table.strength
-        )
-        is_worded = found.p_value < WORTH_WORDS
-        yield (
-            replace(found, phrase=describe_table(table, target, None, True)) if is_worded else found
-        )
+        # Samples that hold every spin have finer categories.
+        if not (self.is_whole and self.level_of([series])):
+            table, found = _test_steps(target, counts[..., STEPS])
+            if found.p_value < WORTH_WORDS:
+                phrase = describe_table(table, target, None, True)
+                found = replace(found, phrase=replace(phrase, is_rough=self.level_of([series]) > 0))
+            yield found
         if win:
             yield self._test_wins(target, win, counts)
 
-    def _count_whole(self, variable: Variable) -> tuple[Categories, Floats]:
+    def test_pooled(self, variable: Variable) -> Difference:
+        """On every spin: the values of several like columns, whichever of them each is in."""
+        categories, counts = self._count_whole(variable, variable.series[0].members)
+        counts[:, :, 0] = 0  # A blank is no item.
+        target = replace(variable, categories=categories)
+        table, found = _test_steps(target, counts[..., STEPS])
+        is_worded = found.p_value < WORTH_WORDS
+        return replace(found, phrase=describe_items(table, target)) if is_worded else found
+
+    def level_of(self, series: Sequence[Series]) -> int:
+        """Above 0 where the whole runs had too many values to count them singly."""
+        return max(run.counts(own.slot).level for run in self.runs for own in series if own.slot)
+
+    def _count_whole(
+        self, variable: Variable, members: Sequence[Series]
+    ) -> tuple[Categories, Floats]:
         """Run x group x value x (steps, wins). An amount's stake is the same on every spin."""
-        series = variable.series[0]
-        assert series.slot is not None
-        counts = [run.counts(series.slot) for run in self.runs]
-        level = max(own.level for own in counts)
-        counts = [own.at_level(level) for own in counts]
+        series, level = variable.series[0], self.level_of(members)
+        by_run = [
+            [run.counts(own.slot).at_level(level) for own in members if own.slot]
+            for run in self.runs
+        ]
+        counts = [own for some in by_run for own in some]
         low = high = np.append(BLANK, union([own.table.axes["value"] for own in counts]))
-        tables = [run.count_on(own, low) for run, own in zip(self.runs, counts, strict=True)]
+        tables = [
+            sum(run.count_on(own, low) for own in some)
+            for run, some in zip(self.runs, by_run, strict=True)
+        ]
         labels = {key: text for own in counts for key, text in own.labels.items()}
         if level:
             size = np.where(is_number(low) & (low != 0), np.abs(low), 1e-300)
@@ -163,10 +200,12 @@ class Tester:
         gaps = np.diff(totals[:, tested, WINS] / totals[:, tested, STEPS], axis=0)[0]
         chosen = tested[(p_values < WORTH_WORDS) & (gaps * gaps[p_values.argmin()] > 0)]
         wins, steps = totals[:, chosen].sum(axis=1).T[[WINS, STEPS]]
-        what = f"the return (counting wins up to {WIN_CAP}x)"
-        what = what if self.runs[0].run.in_stakes else "the share of results above 0"
-        message = f"where {given.where(chosen.tolist())}, {what} {moved(*wins / steps / TICKS)}"
-        return replace(found, phrase=Phrase(message))
+        before, after = wins / steps / TICKS
+        words = f"the share of results above 0 {moved(before, after)}"
+        if self.runs[0].run.in_stakes:
+            change = moved(before, after, lambda *own: [f"{text}x" for text in amounts(*own)])
+            words = f"the mean win (counting wins up to {WIN_CAP}x) {change}"
+        return replace(found, phrase=Phrase(f"where {given.where(chosen.tolist())}, {words}"))
 
     def test_part(self, series: Series) -> Iterator[Difference]:
         """Its RTP and its hit rate, on every spin."""
@@ -191,3 +230,10 @@ class Tester:
             yield Difference(
                 "part", series, (), p_value, -2 * np.log(p_value + 1e-300), Phrase(message)
             )
+
+
+def _test_steps(target: Variable, steps: Floats) -> tuple[Contingency, Difference]:
+    """`steps` are by run, group and value."""
+    table = Contingency(steps.sum(axis=1)[:, None], target.is_ordered)
+    p_value = table.test(lambda _: [steps[:, :, None]])
+    return table, Difference("values", target.series[0], (), p_value, table.strength)

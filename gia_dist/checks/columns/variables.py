@@ -188,4 +188,5 @@ def subtract(variable: Variable, other: Variable) -> Variable:
 def mark_paying(variable: Variable) -> Variable:
     pays = (variable.categories.high > 0).astype(np.uint16)
     codes, words = [pays.take(own) for own in variable.codes], {0.0: "0", 1.0: "above 0"}
-    return replace(variable, codes=codes, categories=replace(number_categories(2), labels=words))
+    categories = replace(number_categories(2), labels=words)
+    return replace(variable, codes=codes, categories=categories)

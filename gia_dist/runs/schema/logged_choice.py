@@ -22,7 +22,8 @@ TELLING_VALUES = 200
 
 def choose_logged(header: Header, layout: Layout, rows: FirstRows) -> Layout:
     """The layout, with its logged columns and the reasons to leave out the others."""
-    if layout.name != "rounds":
+    is_books = layout.name == "stake" and header.is_named and "weight" not in layout.columns
+    if layout.name != "rounds" and not is_books:
         return layout
     settings, by = layout.settings, layout.columns.get("by")
     has_role = set(layout.fields)

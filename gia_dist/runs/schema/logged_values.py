@@ -18,6 +18,7 @@ from gia_dist.runs.logged import (
     FIRST_TEXT,
     FLAGS,
     MOST_LABELS,
+    MOST_PLACES,
     ROUND,
     Column,
     LoggedColumns,
@@ -28,7 +29,6 @@ from gia_dist.runs.schema.ids import encode_text, spell_labels
 from gia_dist.runs.schema.layouts import Layout
 from gia_dist.runs.schema.numerals import MISSING, Notation, RawColumns, as_numpy, parse_numbers
 
-MOST_PLACES = 40  # Of a list.
 LONGEST_LABEL = 60
 ROUND_GROUPS = 128
 LARGEST_NUMBER = 1e30

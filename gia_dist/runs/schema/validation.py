@@ -115,6 +115,7 @@ def confirm_steps(layout: Layout, counts: Counter[str], steps: StepCounts) -> li
         )
     if others > stranded:
         notes.append(f"Added {_count(others - stranded, 'row')} at no stake to the spin before.")
+        notes += ["Of those rows, only the wins are compared."] * bool(layout.logged)
     if stranded:
         notes.append(f"Left out {_count(stranded, 'row')} at no stake with no spin before.")
     return notes

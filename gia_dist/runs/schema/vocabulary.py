@@ -17,22 +17,29 @@ class Stage(IntEnum):
 
 _DRAWN = {
     Stage.DRAW: "stop reel pos position card die dice roll throw ball pocket number wheel segment "
-    "draw drawn rank suit deal dealt hole flop river upcard face tile crash flip toss strip",
+    "draw drawn rank suit deal dealt hole flop river upcard face tile crash flip toss strip "
+    "mine bomb plinko peg lucky keno bingo limbo gem",
     Stage.SCREEN: "symbol sym scatter wild trigger triggered feature bonus cluster cascade tumble "
     "avalanche hand board grid screen window matrix kind match combo combination colour color "
     "natural blackjack bust busted dealer banker outcome result winner jackpot mystery catches "
-    "payline",
+    "payline way megaway winline nudge sticky expanding expanded stack stacked orb tie pair "
+    "hit head scat",
     Stage.FEATURE: "free freespin freegame fs fg multiplier mult multi retrigger retriggered "
-    "respin meter collect collected pot",
+    "respin meter collect collected pot awarded gamble chest",
 }
 _MONEY = "win won winning pay paid payout prize award"
 _OF_TOTAL = "tier band bucket big mega capped hit"
 # A player's choice is no outcome, whatever else its name has.
-_CHOSEN = (
-    "bet wager stake buy bought purchase purchased ante mode auto turbo strategy action decision "
-    "choice chosen selected picked denom denomination cashout target played active enabled seat "
-    "queue cost price"
+_BETS = (
+    "bet wager stake buy bought purchase purchased ante mode strategy choice chosen selected "
+    "denom denomination target risk"
 )
+_CHOSEN = (
+    f"{_BETS} auto turbo action decision picked cashout played active enabled seat queue cost "
+    "price rng"
+)
+# These are outcomes only as a whole name.
+_DRAWN_ALONE = "count length total sum score points"
 _NEVER = {
     "an id": "uuid guid hash checksum signature token seed nonce rngstate trace",
     "a clock": "time timestamp date datetime ts at clock latency duration elapsed ms us ns millis "
@@ -43,6 +50,8 @@ _NEVER = {
 }
 # These also go with outcomes, as in `symbol_id` and `stop_index`.
 _NEVER_ALONE = {"an id": "id ref", "a counter": "index idx seq sequence counter row"}
+# These also describe outcomes, as in `second_card` and `running_multiplier`.
+_QUALIFIERS = ("second", "at", "token", "cum", "cumulative", "running")
 _COUNTED = "spin round game row session table"
 _VOCABULARY = {
     word
@@ -80,6 +89,12 @@ def is_money(name: str) -> bool:
     return _has(tuple(words[-1:]), _MONEY)
 
 
+def is_bet(name: str) -> bool:
+    """Whether it names something that a player settles before the spin."""
+    words = list_words(name)
+    return _has(words, _BETS) or {"auto", "cashout"} <= set(words)
+
+
 def find_stage(name: str) -> Stage | None:
     """None unless it is a usual name for something that a game draws."""
     words = list_words(name)
@@ -91,11 +106,15 @@ def find_stage(name: str) -> Stage | None:
         return Stage.TOTAL
     stages = [stage for stage, own in _DRAWN.items() if _has(words, own)]
     is_score = _has(words, "player") and _has(words, "total score points")
+    is_score |= len(words) == 1 and _has(words, _DRAWN_ALONE)
     return max(stages, default=Stage.SCREEN if is_score or _has(words, _MONEY) else None)
 
 
 def find_exclusion(name: str) -> str | None:
     """What the name shows the column to be, if that is never an outcome."""
     words = list_words(name)
-    kinds = [*_NEVER.items(), *(_NEVER_ALONE.items() if find_stage(name) is None else ())]
+    stage = find_stage(name)
+    if stage is not None and stage < Stage.AMOUNT:
+        words = (*(word for word in words[:-1] if word not in _QUALIFIERS), words[-1])
+    kinds = [*_NEVER.items(), *(_NEVER_ALONE.items() if stage is None else ())]
     return next((kind for kind, own in kinds if _has(words, own)), None)

@@ -85,7 +85,7 @@ class Contingency:
         ranks = below - self.shares[strata] / 2
         if not (self.has_tails or len(self.shares) == 1) or not len(strata):
             return strata, ranks
-        cuts = [self._choose_cuts(stratum) for stratum in strata]
+        cuts = [self._choose_cuts(stratum) for stratum in strata.tolist()]
         tails = np.arange(ranks.shape[1]) > np.concatenate(cuts)[:, None]
         return np.append(strata, strata.repeat(list(map(len, cuts)))), np.vstack([ranks, tails])
 
@@ -137,6 +137,13 @@ class Contingency:
         """The strength for a share of the rows, where it lies. It is high if few strata hold it."""
         strengths, shares = self.stratum_strengths, self.sizes.sum(axis=0) / self.sizes.sum()
         return float(strengths**2 @ (1 / np.maximum(shares, _TINY)) / max(strengths.sum(), _TINY))
+
+    @cached
+    def strength_alone(self) -> float:
+        """Without the strata; and then also without the commonest category, which dilutes it."""
+        whole = self.collapse()
+        rest = whole.counts * (np.arange(whole.shares.size) != whole.shares.argmax())
+        return max(whole.strength, Contingency(rest, self.is_ordered).strength)
 
     def collapse(self) -> "Contingency":
         return Contingency(self.counts.sum(axis=1, keepdims=True), self.is_ordered)

@@ -20,6 +20,7 @@ from gia_dist.profiles.columns import COLUMN_GROUPS
 from gia_dist.profiles.kernels import MONEY_NET, STAKED
 from gia_dist.results.columns import ColumnReplay, PartFigures
 from gia_dist.results.verdict import Replay
+from gia_dist.runs.schema.layouts import normalise_name
 from gia_dist.runs.schema.vocabulary import Stage, is_bet
 from gia_dist.settings import Settings
 from gia_dist.stats.estimates import Estimate, from_residuals
@@ -60,11 +61,12 @@ def examine_columns(
     if not all(run.run.sessions for run in roles.runs) and "position" in covariates:
         covariates.remove("position")
     # An outcome's mix is not the players' choice.
-    if "by" in covariates and any(
-        own.name == pair.by and own.kind != "other" for own in roles.series
-    ):
+    is_drawn = any(
+        normalise_name(own.name) == normalise_name(pair.by or "") for own in roles.series
+    )
+    if is_drawn and "by" in covariates:
         covariates.remove("by")
-    design = Design.of(roles, pair.levels, covariates, pair.by)
+    design = Design.of(roles, pair.levels, covariates, None if is_drawn else pair.by)
     pairs = MatchedColumns.of(design, matched, pair.scoring)
     tests = [*design.test(), *(pairs.test() if pairs and pair.same_bets else ())]
     unsure = correct([own for own in tests if _list_unknown(own)])

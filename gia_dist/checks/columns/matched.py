@@ -99,7 +99,7 @@ class MatchedColumns:
         paid = self.differing.get(self.design.win, pairs)
         shared = [] if self.have_parted or not len(paid) else self._find_shared(paid)
         is_whole = all(run.statistics.sample.is_whole_run for run in self.design.roles.runs)
-        values = listed([f"{own.column} at {own.values}" for own in shared])
+        values = listed([_spell_shared(own) for own in shared])
         which = "" if is_whole else " that were sampled with their columns"
         return ColumnReplay(
             compared=len(self.alignment.left),
@@ -136,6 +136,8 @@ class MatchedColumns:
                 CHANCE
             ):
                 break
+            if found and np.count_nonzero(np.diff(values) > 1) >= MOST_SHARED:
+                break  # A long list of values helps nobody.
             everywhere = np.isin(variable.codes[0][self.alignment.left], values).mean()
             found.append(
                 SharedValues(best, variable.categories.spell(values.tolist()), float(everywhere))
@@ -150,6 +152,11 @@ class MatchedColumns:
                 row[series.name] = variable.categories.spell_key(float(keys[0]))
         session, number = place_of(self.alignment.baseline, int(self.alignment.left[pair]))
         return SpinRows(session, number, *rows)
+
+
+def _spell_shared(shared: SharedValues) -> str:
+    is_range = " to " in shared.values and "'" not in shared.values
+    return f"{shared.column} {'in' if is_range else 'at'} {shared.values}"
 
 
 def list_recounted(design: Design) -> list[Series]:

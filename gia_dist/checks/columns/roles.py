@@ -28,6 +28,7 @@ SELDOM = 0.002
 STATE_LAG, STATE_AGREEMENT = 13, 0.2
 NEARLY_ALL = 0.999
 WIN = "the win"
+UNIQUE = "its values do not recur, as those of an id"
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +105,7 @@ def assign_roles(profiles: Sequence[Profile], settings: Settings) -> Roles:
         if use.kind == "left out"
         and len(profiles) > 1
         and (
-            is_named(use.name, named)
-            or ("only the" in use.reason and find_stage(use.name) is not None)
+            is_named(use.name, named) or (find_stage(use.name) is not None and _is_surprising(use))
         )
     ]
     notes += [
@@ -114,6 +114,13 @@ def assign_roles(profiles: Sequence[Profile], settings: Settings) -> Roles:
         if place == MOST_PLACES - 1
     ]
     return Roles(runs, [*series, _describe_win(runs, settings)] if series else [], uses, notes)
+
+
+def _is_surprising(use: ColumnUse) -> bool:
+    """Whether a column with an outcome's name is left out for a reason that its name hides."""
+    if use.reason == UNIQUE:
+        return list_words(use.name)[-1] != "id"
+    return use.reason != IGNORED and not use.reason.startswith("it is ")
 
 
 def _list_names(
@@ -160,11 +167,11 @@ def _take_slot(
     name = f"{source}[{slot[1] + 1}]" if is_list else source
     stage, is_given = find_stage(source), is_matched(source, named)
     is_level = normalise_name(source) == normalise_name(settings.by or "")
-    is_outcome = is_given or (stage is not None and not is_level)
+    is_outcome = is_given or stage is not None
     own = Series(name, (source,), slot, columns, "outcome" if is_outcome else "other", Stage.SCREEN)
     own = replace(own, is_expected=is_matched(source, settings.expect_change))
     # `--by` takes another mix for the players' choice, so it must not hide an outcome.
-    if is_level and stage is None and not is_given:
+    if is_level and not is_outcome:
         return None, "it is the --by column"
     if all(_is_constant(run, slot) for run in runs):
         return None, "it is constant" if len(runs) == 1 else "it is constant in each run"
@@ -184,7 +191,7 @@ def _take_slot(
         if is_monotone and (not is_outcome or all(motion.has_one_step for motion in motions)):
             return None, "it is a counter"
         if stage != Stage.AMOUNT and all(_is_id(column, source) for column in columns):
-            return None, "its values do not recur, as those of an id"
+            return None, UNIQUE
     if stage is None or (stage == Stage.AMOUNT and not own.is_numeric):
         stage = Stage.SCREEN
     elif stage == Stage.AMOUNT and own.is_flag:
@@ -198,7 +205,7 @@ def _take_slot(
             own = _in_stakes(own, runs, Unit())
     reason = "it was named in an option" if is_given else "it has a usual name for an outcome"
     if not is_outcome:
-        reason = "it is the --by column" if is_level else "it is not known to be an outcome"
+        reason = "it is not known to be an outcome"
     return own, reason + "; it carries over between spins, so its steps are tested" * own.is_state
 
 

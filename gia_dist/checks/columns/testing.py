@@ -129,7 +129,7 @@ class Tester:
         return replace(
             found,
             phrase=describe_table(table, target, given, self.is_whole),
-            strength_alone=table.collapse().strength if given else None,
+            strength_alone=table.strength_alone if given else None,
             density=table.density,
         )
 

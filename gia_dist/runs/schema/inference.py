@@ -15,6 +15,7 @@ from gia_dist.runs.schema.dates import is_date
 from gia_dist.runs.schema.first_rows import FirstRows
 from gia_dist.runs.schema.layouts import Layout, normalise_name
 from gia_dist.runs.schema.stakes import LEAST_STAKE_RTP, STAKE_UNITS, choose_scale
+from gia_dist.runs.schema.vocabulary import Stage, find_stage
 from gia_dist.settings.reading import WEIGHT_ROLES
 
 # Beside sessions or rounds, only these names still suggest that the rows are weighted.
@@ -121,6 +122,8 @@ def _is_table(header: Header, layout: Layout, rows: FirstRows, money: Amounts) -
     # Outcomes may be listed one by one, each with its weight, and then their amounts repeat.
     may_repeat = role == "weight" or (role == "probability" and _may_add_up(values))
     if has_order or (not may_repeat and lookalikes.looks_like_spins(money, layout)):
+        if role == "count" and any(find_stage(own) == Stage.DRAW for own in header.names):
+            return False  # Beside the stops or the balls, it counts the spin's own hits.
         raise InputError(
             f"{header.source} looks like a log of spins, but its column {quote(name)} would make "
             "it a prize table. If that column says how likely or how frequent each row is, add "

@@ -1,5 +1,6 @@
 """Which of a run's further columns are read. The choice rests on that run alone."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -18,6 +19,7 @@ IGNORED = "left out with --ignore"
 NESTED = "it holds nested records"
 # So many different values, none of which comes back, are no draws of a game.
 TELLING_VALUES = 200
+_LIST = re.compile(r"[,;| ]|^\w{1,3}(-\w{1,3})+$")
 
 
 def choose_logged(header: Header, layout: Layout, rows: FirstRows) -> Layout:
@@ -75,4 +77,4 @@ def _find_kind(name: str, rows: FirstRows) -> str | None:
         return None
     if (numbers := rows.numbers(name)) is not None:
         return "a counter" if (np.diff(numbers[~np.isnan(numbers)]) >= 0).all() else None
-    return None if any(mark in first for mark in ",;| ") else "an id"
+    return None if _LIST.search(first) else "an id"

@@ -21,7 +21,7 @@ _DRAWN = {
     "mine bomb plinko peg lucky keno bingo limbo gem",
     Stage.SCREEN: "symbol sym scatter wild trigger triggered feature bonus cluster cascade tumble "
     "avalanche hand board grid screen window matrix kind match combo combination colour color "
-    "natural blackjack bust busted dealer banker outcome result winner jackpot mystery catches "
+    "natural blackjack bust busted jackpot mystery catches "
     "payline way megaway winline nudge sticky expanding expanded stack stacked orb tie pair "
     "hit head scat",
     Stage.FEATURE: "free freespin freegame fs fg multiplier mult multi retrigger retriggered "
@@ -38,13 +38,14 @@ _CHOSEN = (
     f"{_BETS} auto turbo action decision picked cashout played active enabled seat queue cost "
     "price rng"
 )
+_VAGUE = "dealer banker outcome result winner"  # They leave the stage to the name's other words.
 # These are outcomes only as a whole name.
 _DRAWN_ALONE = "count length total sum score points"
 _NEVER = {
-    "an id": "uuid guid hash checksum signature token seed nonce rngstate trace",
+    "an id": "uuid guid hash checksum signature token nonce rngstate trace",
     "a clock": "time timestamp date datetime ts at clock latency duration elapsed ms us ns millis "
     "micros nanos sec second millisecond epoch",
-    "of the set-up": "build version commit sha revision release host hostname node worker thread "
+    "part of the set-up": "seed build version commit sha revision release host hostname node worker thread "
     "pid server shard batch machine pod ip env cpu mem memory heap rss",
     "a running total": "balance wallet bankroll cum cumulative running",
 }
@@ -55,7 +56,14 @@ _QUALIFIERS = ("second", "at", "token", "cum", "cumulative", "running")
 _COUNTED = "spin round game row session table"
 _VOCABULARY = {
     word
-    for words in (*_DRAWN.values(), _MONEY, _CHOSEN, *_NEVER.values(), *_NEVER_ALONE.values())
+    for words in (
+        *_DRAWN.values(),
+        _MONEY,
+        _CHOSEN,
+        _VAGUE,
+        *_NEVER.values(),
+        *_NEVER_ALONE.values(),
+    )
     for word in words.split()
 } | {*_COUNTED.split(), "base", "line", "count", "total", "player", "amount"}
 
@@ -97,6 +105,10 @@ def is_bet(name: str) -> bool:
 
 def find_stage(name: str) -> Stage | None:
     """None unless it is a usual name for something that a game draws."""
+    # A nested field's own name says more than its parents' do.
+    own_name = name.rpartition(".")[2]
+    if own_name != name and (stage := find_stage(own_name)) is not None:
+        return stage
     words = list_words(name)
     if is_money(name):
         return Stage.TOTAL if _has(words, f"is has {_OF_TOTAL}") else Stage.AMOUNT
@@ -106,6 +118,7 @@ def find_stage(name: str) -> Stage | None:
         return Stage.TOTAL
     stages = [stage for stage, own in _DRAWN.items() if _has(words, own)]
     is_score = _has(words, "player") and _has(words, "total score points")
+    is_score |= _has(words, _VAGUE)
     is_score |= len(words) == 1 and _has(words, _DRAWN_ALONE)
     return max(stages, default=Stage.SCREEN if is_score or _has(words, _MONEY) else None)
 
@@ -113,7 +126,7 @@ def find_stage(name: str) -> Stage | None:
 def find_exclusion(name: str) -> str | None:
     """What the name shows the column to be, if that is never an outcome."""
     words = list_words(name)
-    stage = find_stage(name)
+    stage = find_stage(name.rpartition(".")[2])
     if stage is not None and stage < Stage.AMOUNT:
         words = (*(word for word in words[:-1] if word not in _QUALIFIERS), words[-1])
     kinds = [*_NEVER.items(), *(_NEVER_ALONE.items() if stage is None else ())]

@@ -216,7 +216,8 @@ def _examine(engine: Engine, profiles: Sequence[RemoteProfile], settings: Settin
     if not (found.unexamined and all(profile.reread for profile in profiles)):
         return found
     blocks = [read_buckets(engine, profile, found.unexamined) for profile in profiles]
-    return found.with_replay(*engine.gather([engine.submit(explain_digests, *futures, *blocks)]))
+    explain = partial(explain_digests, drop_control(settings))
+    return found.with_replay(*engine.gather([engine.submit(explain, *futures, *blocks)]))
 
 
 def _search_and_examine(

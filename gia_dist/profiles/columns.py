@@ -10,7 +10,7 @@ from gia_dist.jit import read_only
 from gia_dist.profiles import column_kernels, grid
 from gia_dist.profiles.column_kernels import Codes
 from gia_dist.profiles.crosstab import Crosstab, add_crosstabs, union
-from gia_dist.profiles.samples import Sample, up_to
+from gia_dist.profiles.samples import Sample, in_order, up_to
 from gia_dist.runs.block import Block
 from gia_dist.runs.logged import (
     FIRST_TEXT,
@@ -116,19 +116,27 @@ class ColumnStatistics:
         """Columns of many different values take more room, so their sample is smaller."""
         sample = self.sample.finish(min(self.sample.most_steps, _sample_steps(len(self.counts))))
         while True:
-            logged = sample.block.logged
+            block = self._compact(sample.block)
+            sample, logged = replace(sample, parts=(block,)), block.logged
             assert logged is not None
-            slots = [*self.counts, *logged.columns.keys() & {ROUND}]
-            columns = {slot: logged.column(slot).compact() for slot in slots}
-            block = replace(sample.block, logged=LoggedColumns(logged.rows, columns, self.unread))
-            sample = replace(sample, parts=(block,))
-            keys = np.array([len(own.keys) for own in columns.values()])
+            keys = np.array([len(own.keys) for own in logged.columns.values()])
             size = logged.rows * np.ceil(np.log2(keys)).sum() / 8 + 8 * keys.sum()
             if size <= SAMPLE_BYTES or len(block) == 1:
                 return replace(self, sample=sample)
             sample = sample.finish(
                 int(0.9 * min(logged.rows, sample.most_steps) * SAMPLE_BYTES / size)
             )
+
+    def with_units(self, units: Block) -> "ColumnStatistics":
+        """With these in its sample too, which is then no random one."""
+        block = self._compact(in_order([self.sample.block, units]))
+        return replace(self, sample=replace(self.sample, parts=(block,)))
+
+    def _compact(self, block: Block) -> Block:
+        assert block.logged is not None
+        slots = [*self.counts, *block.logged.columns.keys() & {ROUND}]
+        columns = {slot: block.logged.column(slot).compact() for slot in slots}
+        return replace(block, logged=LoggedColumns(block.logged.rows, columns, self.unread))
 
 
 def groups_of(block: Block) -> Codes:

@@ -5,21 +5,25 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from gia_dist.checks.alignment import align
 from gia_dist.checks.columns.causes import CLEAR, correct, is_pay_entry, trace_causes
 from gia_dist.checks.columns.design import Design
 from gia_dist.checks.columns.matched import MatchedColumns, list_recounted
 from gia_dist.checks.columns.parts import Unit, describe_part
-from gia_dist.checks.columns.roles import Roles, Series
+from gia_dist.checks.columns.roles import Roles, Series, assign_roles
 from gia_dist.checks.columns.samples import numbers_of
 from gia_dist.checks.columns.testing import Difference
 from gia_dist.checks.evidence import Evidence
 from gia_dist.checks.matching import MatchedPairs
 from gia_dist.checks.outcomes import OutcomesCheck
 from gia_dist.checks.pair import Pair
+from gia_dist.checks.scoring import Scoring
 from gia_dist.profiles.columns import COLUMN_GROUPS
 from gia_dist.profiles.kernels import MONEY_NET, STAKED
+from gia_dist.profiles.profile import Profile
 from gia_dist.results.columns import ColumnReplay, PartFigures
 from gia_dist.results.verdict import Replay
+from gia_dist.runs.block import Block
 from gia_dist.runs.schema.layouts import normalise_name
 from gia_dist.runs.schema.vocabulary import Stage, is_bet
 from gia_dist.settings import Settings
@@ -142,13 +146,12 @@ def add_columns(
         verb = "is" if len(names) == 1 else "are"
         cause = f"{listed(names)} {verb} not known to be drawn by the game"
         filed.append(Filed(evidence, "unknown", cause) if item.role == "gating" else item)
-    if replay := found.replay and replace(found.replay, columns=columns.replay):
+    if replay := found.replay:
         old = replay.message
         if "outcomes_differ" in facts and replay.identical:
             replay = replace(replay, identical=False, message=facts["outcomes_differ"])
             del facts["identical"]
-        if columns.replay and columns.replay.message:
-            replay = replace(replay, message=f"{replay.message}; {columns.replay.message}")
+        replay = _with_columns(replay, columns.replay)
         facts = {code: replay.message if words == old else words for code, words in facts.items()}
         filed = [_with_shared(item, old, replay) for item in filed]
     figures = [
@@ -164,6 +167,35 @@ def add_columns(
         details=found.details | {"columns": roles.uses},
     )
     return _expect_change(found, columns, pair, size, settings) if columns.expected else found
+
+
+def add_reread_columns(
+    replay: Replay,
+    profiles: Sequence[Profile],
+    differing: Sequence[Block],
+    scoring: Scoring,
+    settings: Settings,
+) -> Replay:
+    """With the columns of the spins that differ beyond the samples. Their units were read again."""
+    widened = []
+    for profile, units in zip(profiles, differing, strict=True):
+        if not (profile.spins.columns and units.logged):
+            return replay
+        statistics = replace(profile.spins, columns=profile.spins.columns.with_units(units))
+        widened.append(replace(profile, statistics=statistics))
+    roles = assign_roles(widened, settings)
+    if not roles.series:
+        return replay
+    alignment = align(roles.runs[0].block, roles.runs[1].block, scoring, force=True)
+    if alignment is None or not len(alignment.left):
+        return replay
+    pairs = MatchedColumns(Design.of(roles), alignment, have_parted=False, has_all=True)
+    return _with_columns(replay, pairs.describe() if pairs.differing else None)
+
+
+def _with_columns(replay: Replay, columns: ColumnReplay | None) -> Replay:
+    shared = f"; {columns.message}" if columns and columns.message else ""
+    return replace(replay, columns=columns, message=replay.message + shared)
 
 
 def _with_shared(item: Filed, old: str, replay: Replay) -> Filed:

@@ -27,7 +27,7 @@ from gia_dist.runs.schema.layouts import Layout
 from gia_dist.settings import Settings
 from gia_dist.stats.estimates import Estimate
 from gia_dist.verdict.balance import CLEAR, ENDING, HINT, Balance, assess_balance
-from gia_dist.verdict.columns import add_columns, examine_columns
+from gia_dist.verdict.columns import add_columns, add_reread_columns, examine_columns
 from gia_dist.verdict.confounding import Memory, find_confounders
 from gia_dist.verdict.difference import paired_difference, unmatched_share, unpaired_difference
 from gia_dist.verdict.distribution import distributions_of, run_figures
@@ -282,7 +282,9 @@ def _unexamined(profiles: Sequence[Profile], matched: MatchedPairs | None) -> li
     return np.flatnonzero(buckets).tolist() if steps <= before.sample.most_steps else []
 
 
-def explain_digests(baseline: Profile, candidate: Profile, *differing: Block) -> Replay:
+def explain_digests(
+    settings: Settings, baseline: Profile, candidate: Profile, *differing: Block
+) -> Replay:
     """The spin-by-spin comparison of whole runs, given all their units whose digests differ."""
     profiles = baseline, candidate
     scoring = choose_scoring(baseline.run, [own.spins.sums for own in profiles])
@@ -296,4 +298,5 @@ def explain_digests(baseline: Profile, candidate: Profile, *differing: Block) ->
     assert alignment is not None
     found = compare_steps(alignment, scoring)
     found = replace(found, compared=baseline.run.steps - found.missing)
-    return describe_replay(found, baseline.run)
+    replay = describe_replay(found, baseline.run)
+    return add_reread_columns(replay, profiles, differing, scoring, settings)

@@ -48,7 +48,11 @@ class Design:
 
     @classmethod
     def of(
-        cls, roles: Roles, levels: Levels, covariates: Collection[str], by: str | None
+        cls,
+        roles: Roles,
+        levels: Levels | None = None,
+        covariates: Collection[str] = (),
+        by: str | None = None,
     ) -> "Design":
         """`covariates` are those over which the runs' players spread otherwise."""
         runs, suffix = roles.runs, "x" * roles.runs[0].run.in_stakes
@@ -59,6 +63,7 @@ class Design:
         strata = None
         following: set[Series] = set()
         for name in covariates:
+            assert levels is not None
             own = _stratify(runs, levels, name)
             moved = {s for s, v in variables.items() if tester.associate(own, v)[0] < 10 * DEPENDS}
             strata, following = cross(strata, own if moved else None), following | moved
@@ -310,8 +315,10 @@ def _stratify(runs: Sequence[LoggedRun], levels: Levels, covariate: str) -> Vari
     return Variable("", (), [own.astype(np.uint16) for own in codes], number_categories(size))
 
 
-def _by_variable(runs: Sequence[LoggedRun], levels: Levels, by: str | None) -> Variable | None:
-    if by is None or len(levels.values) < 2:
+def _by_variable(
+    runs: Sequence[LoggedRun], levels: Levels | None, by: str | None
+) -> Variable | None:
+    if by is None or levels is None or len(levels.values) < 2:
         return None
     labels = {float(at): repr(value) for at, value in enumerate(levels.values.tolist())}
     series = Series(by, (by,), None, [], "outcome", Stage.SCREEN)

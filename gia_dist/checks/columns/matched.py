@@ -31,6 +31,7 @@ class MatchedColumns:
     design: Design
     alignment: Alignment
     have_parted: bool
+    has_all: bool = False  # Every spin that differs is here, although the samples are not whole.
 
     @classmethod
     def of(
@@ -100,7 +101,7 @@ class MatchedColumns:
         shared = [] if self.have_parted or not len(paid) else self._find_shared(paid)
         is_whole = all(run.statistics.sample.is_whole_run for run in self.design.roles.runs)
         values = listed([_spell_shared(own) for own in shared])
-        which = "" if is_whole else " that were sampled with their columns"
+        which = "" if is_whole or self.has_all else " that were sampled with their columns"
         return ColumnReplay(
             compared=len(self.alignment.left),
             differing=len(pairs),

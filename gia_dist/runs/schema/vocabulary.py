@@ -45,8 +45,8 @@ _NEVER = {
     "an id": "uuid guid hash checksum signature token nonce rngstate trace",
     "a clock": "time timestamp date datetime ts at clock latency duration elapsed ms us ns millis "
     "micros nanos sec second millisecond epoch",
-    "part of the set-up": "seed build version commit sha revision release host hostname node worker thread "
-    "pid server shard batch machine pod ip env cpu mem memory heap rss",
+    "part of the set-up": "seed build version commit sha revision release host hostname node "
+    "worker thread pid server shard batch machine pod ip env cpu mem memory heap rss",
     "a running total": "balance wallet bankroll cum cumulative running",
 }
 # These also go with outcomes, as in `symbol_id` and `stop_index`.

@@ -39,6 +39,7 @@ def test_values_are_the_same_in_every_format_and_order(kind, tmp_path):
         ("Ah Kd", ["Ah", "Kd"]),
         ("[['W', 'A'], ['K']]", ["W", "A", "K"]),
         ("-3", [-3]),
+        ("00", ["00"]),
         ("1,234.5", [1234.5]),
         ("full house", ["full house"]),
         ([[1, 2], [3]], [1, 2, 3]),

@@ -63,13 +63,15 @@ def trace_causes(
         best = min(differences, key=lambda own: own.p_value)
         return [_as_evidence(best, best.p_value)]
 
-    def place(target: Series) -> tuple[bool, int, int]:
+    def place(target: Series) -> tuple[bool, int, int, float]:
         """A pool comes before its members if its change is spread over them, and else after."""
         lead = changed[target][0]
         rivals = [changed[own][0].strength for own in target.members if own in changed]
         is_spread = lead.strength > STRONGER * max(rivals, default=0)
         among = (-1 if is_spread else 1) if target.members else 0
-        return not is_pay_entry(lead), target.stage, among
+        # Of all that one strip's edit moves, the most moved says best what the edit was.
+        edited = lead.strength if _is_at_draw(lead) else 0.0
+        return not is_pay_entry(lead), target.stage, among, -edited
 
     causes: list[Difference] = []
     origins: dict[Series, int] = {}  # For each column that changed, its cause's place.
@@ -93,6 +95,10 @@ def trace_causes(
             origins |= {} if origin is None else {target: origin}
             found.append(_as_evidence(lead, p_value, cause=origin))
     return found
+
+
+def _is_at_draw(test: Difference) -> bool:
+    return test.target.stage > Stage.DRAW and any(own.stage == Stage.DRAW for own in test.given)
 
 
 def is_pay_entry(test: Difference) -> bool:
@@ -166,7 +172,7 @@ def _find_origin(
         )
         if target.stage > cause.target.stage and is_joint and depends(cause.target, target):
             return place
-        if is_pay_entry(cause) and target.stage < cause.target.stage and target in cause.given:
+        if is_pay_entry(cause) and target in cause.given and not _is_at_draw(lead):
             return place
         if lead.given and lead.given == cause.given and depends(cause.target, target):
             return place

@@ -208,11 +208,13 @@ class Design:
             yield tester.test_samples("pair", variable, cross(held, self.by))
         if series.is_amount:
             known = [own for own in earlier if not own.series[0].is_amount]
-            known = [own for own in [self.by, held, *known] if own and len(own) <= 2**9]
-            if (deciding := pay_rules.find_deciding(variable, known)) is not None:
-                is_held = not held or set(held.series) <= set(deciding.series)
-                deciding = deciding if is_held else cross(held, deciding)
-                yield pay_rules.test_rule(tester, variable, deciding) if deciding else None
+            known = [own for own in [self.by, *known] if own]
+            deciding = pay_rules.find_deciding(variable, known)
+            # An intended change tells the runs apart, and so would seem to decide any new pay.
+            if not deciding and held and len(held) <= 2**9:
+                deciding = pay_rules.find_deciding(variable, [*known, held])
+            if deciding:
+                yield pay_rules.test_rule(tester, variable, deciding, held)
         if not held:
             yield from self._test_lags(variable, earlier)
 

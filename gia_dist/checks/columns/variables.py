@@ -36,7 +36,9 @@ class Categories:
             return self.labels[key] if key < FIRST_TEXT else repr(self.labels[key])
         if abs(key) >= FIRST_TEXT:
             return "blank" if key == BLANK else "one of some other texts"
-        return amount(key) + self.suffix
+        # An amount that was divided by an odd stake has endless digits.
+        is_endless = self.suffix and amount(key, 5) != amount(key) and abs(key) < 100
+        return amount(key, 4 if is_endless else 6) + self.suffix
 
     def spell(self, chosen: Sequence[int] | Integers) -> str:
         """Of rising categories, such as "3 to 5 or 9"."""

@@ -150,6 +150,8 @@ def _number_keys(numbers: Floats) -> Floats:
 def encode_texts(texts: pa.Array) -> tuple[Floats, dict[float, str]]:
     """Of distinct texts. One that spells a number or a flag gets that key."""
     is_numeral = pc.match_substring_regex(texts, _NUMERAL)
+    # A wheel's double zero is a pocket of its own.
+    is_numeral = pc.and_not(is_numeral, pc.match_substring_regex(texts, "^00+$"))
     numbers = pc.if_else(is_numeral, texts, "nan").cast(pa.float64())
     keys = _number_keys(as_numpy(numbers, np.float64))
     others = np.flatnonzero(~is_numeral.to_numpy(zero_copy_only=False))

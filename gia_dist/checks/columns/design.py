@@ -163,7 +163,9 @@ class Design:
         if level.is_ordered and len(level) > 8:
             steps = [take_steps(*own) for own in zip(series.columns, follows, strict=True)]
             level = replace(categorize(series, columns=steps), name=f"the step in {series.name}")
-        return self.tester.test_samples("before", level, cross(held, before))
+        # The level that a session starts at is no move, and is left by the session before.
+        moves = [codes * has for codes, has in zip(level.codes, follows, strict=True)]
+        return self.tester.test_samples("before", replace(level, codes=moves), cross(held, before))
 
     def _test_alone(self, variable: Variable, held: Variable | None) -> Iterator[Difference | None]:
         series, tester, runs = variable.series[0], self.tester, self.roles.runs

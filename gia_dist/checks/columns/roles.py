@@ -26,6 +26,7 @@ LOOKED_AT = 300_000
 SELDOM = 0.002
 # A column is a state if it agrees with itself so many spins later, by so much more than chance.
 STATE_LAG, STATE_AGREEMENT = 13, 0.2
+SETTLED = 8  # A running average slows by far more than this.
 NEARLY_ALL = 0.999
 WIN = "the win"
 UNIQUE = "its values do not recur, as those of an id"
@@ -190,6 +191,10 @@ def _take_slot(
     if not is_named(source, named):
         if is_monotone and (not is_outcome or all(motion.has_one_step for motion in motions)):
             return None, "it is a counter"
+        if stage == Stage.AMOUNT and all(motion.never_falls for motion in motions):
+            return None, "it is a running total"
+        if all(motion.persists for motion in motions) and all(map(_settles, columns)):
+            return None, "it is a running average"
         if stage != Stage.AMOUNT and all(_is_id(column, source) for column in columns):
             return None, UNIQUE
     if stage is None or (stage == Stage.AMOUNT and not own.is_numeric):
@@ -236,6 +241,7 @@ class _Motion:
     by_chance: float  # The changes that independent draws would give.
     is_monotone: bool
     has_one_step: bool
+    never_falls: bool
     persists: bool
 
     @classmethod
@@ -258,6 +264,7 @@ class _Motion:
             changes=len(changed),
             by_chance=(1 - chance) * run.neighbours.sum(),
             is_monotone=is_numeric and max(np.mean(steps > 0), np.mean(steps < 0)) >= NEARLY_ALL,
+            never_falls=bool(len(steps) and (steps > 0).all()),
             has_one_step=is_numeric and np.mean(steps == np.median(steps)) >= NEARLY_ALL,
             persists=agreement >= STATE_AGREEMENT * (1 - chance) * len(spaced)
             or correlation > STATE_AGREEMENT * (shares @ ranks**2) * len(spaced),
@@ -265,6 +272,17 @@ class _Motion:
 
     def is_label(self, is_outcome: bool) -> bool:
         return self.by_chance > 0 and self.changes <= SELDOM * self.by_chance * (not is_outcome)
+
+
+def _settles(column: Column) -> bool:
+    """Its fractions move far more at the start of the run than at its end."""
+    if not (is_number(column.keys).all() and (column.keys % 1).any()):
+        return False
+    paces, rows = [], max(len(column.codes) // 50, 2)
+    for codes in (column.codes[:rows], column.codes[-10 * rows :]):
+        steps = np.abs(np.diff(column.keys[codes]))
+        paces.append(np.median(steps[steps > 0]) * np.mean(steps > 0) if steps.any() else 0)
+    return bool(paces[0] > SETTLED * paces[1])
 
 
 def _is_id(column: Column, name: str) -> bool:

@@ -48,6 +48,7 @@ _NEVER = {
     "part of the set-up": "seed build version commit sha revision release host hostname node "
     "worker thread pid server shard batch machine pod ip env cpu mem memory heap rss",
     "a running total": "balance wallet bankroll cum cumulative running",
+    "a running average": "rate rtp avg average mean",
 }
 # These also go with outcomes, as in `symbol_id` and `stop_index`.
 _NEVER_ALONE = {"an id": "id ref", "a counter": "index idx seq sequence counter row"}

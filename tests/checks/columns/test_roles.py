@@ -47,6 +47,20 @@ def test_each_column_is_listed_with_how_it_was_taken():
     assert not result.findings
 
 
+def test_figures_that_outlive_the_sessions_raise_no_alarm():
+    def run(seed):
+        frame, random = slot(30_000, seed), np.random.default_rng(seed)
+        return frame[["session", "bet", "win"]].assign(
+            hit_share=((frame.win > 0).cumsum() / (frame.index + 1)).round(4),
+            biggest_win=frame.win.cummax(),
+            bonus_level=(3 * seed + np.cumsum(random.random(len(frame)) < 0.0002)) % 7,
+        )
+
+    result = compare(run(1), run(2))
+    assert [own.name for own in result.columns if own.kind == "outcome"] == ["bonus_level"]
+    assert not result.findings
+
+
 def test_a_target_that_equals_only_the_wins_is_not_the_win():
     result = compare(crash(5000, 1), crash(5000, 2))
     assert {own.name: own.kind for own in result.columns}["autoCashout"] == "other"

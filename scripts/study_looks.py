@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import tee
 from typing import Any
 
 import numpy as np
@@ -135,7 +136,8 @@ def verify_fault(shares_stream: bool, fault: str, seed: int) -> tuple[str, str, 
     sides = (None, 0), (fault, 0 if shares_stream else 2**31)
     by = "mode" if "modes" in setup else None
     runs = [partial(play_game, game, own, setup, offset) for own, offset in sides]
-    result = verify_simulators(*runs, seed=seed, by=by)
+    # In blackjack, a lost double is a win below 0, so the column must be named.
+    result = verify_simulators(*runs, seed=seed, by=by, column={"win": "win"})
     blocks = [play(game, FIXED_SPINS, seed + offset, own, **setup) for own, offset in sides]
     fixed = verify_blocks(*blocks, learn=False, by=by)
     if fixed.verdict != "changed":  # The classifier is slow, and can only add a finding.
@@ -147,9 +149,9 @@ def faults(scale: float, mapper: Mapper) -> None:
     names, rows = list(FAULTS) * max(int(scale), 1), []
     for shares_stream in (True, False):
         streams = "shared" if shares_stream else "independent"
-        found = list(mapper(partial(verify_fault, shares_stream), names, range(len(names))))
+        shown, found = tee(mapper(partial(verify_fault, shares_stream), names, range(len(names))))
         heads = [f"fault, {streams} streams", "game", "looks", "spins", "fixed run"]
-        print_table(heads, ([name, *own] for name, own in zip(names, found, strict=True)))
+        print_table(heads, ([name, *own] for name, own in zip(names, shown, strict=True)))
         _, verdicts, spins, fixed = zip(*found, strict=True)
         counts = verdicts.count("changed"), fixed.count("changed")
         median = np.median(spins)

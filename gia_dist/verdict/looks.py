@@ -27,7 +27,7 @@ NARROW_ENOUGH, MARGIN_SHARE = 0.8, 0.25
 # Against a run of fixed size, so many times its spins leave 5% of the error to gain.
 AMPLE = 10
 # A few differing spins or abnormal sessions may become a finding within so many times the spins.
-PATIENCE, FEW_DIFFERENCES = 8, 100
+PATIENCE, FEW_DIFFERENCES = 8, 50
 
 # No number of spins makes these `unchanged`, but more may yet show a change.
 _OPEN = ("runs_part", "spins_differ", "abnormal_sessions")
@@ -192,9 +192,10 @@ def is_settled(
     if not (main and look.tests_margin) or _list_lacks(found, look.confidence, settings):
         return False
     replay = found.replay
-    differences = max(replay.differing, replay.differing_units or 0) if replay else 0
-    may_grow = decision.reason == "abnormal_sessions" or (
-        decision.reason == "spins_differ" and differences < FEW_DIFFERENCES
+    # The paired tests count sessions, so many spins that differ one way may still be too few.
+    is_lopsided = replay is not None and min(replay.higher, replay.lower) < FEW_DIFFERENCES
+    may_grow = "abnormal_sessions" in found.facts or (
+        decision.reason == "spins_differ" and is_lopsided
     )
     return not may_grow or look.spins >= PATIENCE * main.spins
 

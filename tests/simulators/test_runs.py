@@ -4,6 +4,7 @@ import io
 import re
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -137,3 +138,16 @@ def test_outcome_columns_are_compared_in_a_replay(verify, client, tmp_path):
         assert "stop1" in other.message
     meant = verify(stored, Simulator(command(stop=7)), min_spins=200_000, expect_change="stop1")
     assert meant.verdict == "unchanged"
+
+
+def test_a_fault_of_a_few_sessions_is_followed_past_the_minimum(verify):
+    def play(seed, spins, stuck=0):
+        session = np.arange(spins) // 250
+        chance = np.where(session % 200 < stuck, 0.8, 0.48)
+        won = np.random.default_rng(seed).random(spins) < chance
+        return pd.DataFrame({"session": session, "stake": 1, "win": 2 * won})
+
+    runs = Simulator(play), Simulator(partial(play, stuck=1))
+    result = verify(*runs, min_spins=100_000, margin="10%", sample_spins=10**6)
+    assert (result.looks[0].verdict, result.looks[0].is_main) == ("inconclusive", True)
+    assert result.verdict == "changed"

@@ -29,7 +29,9 @@ def try_fault(name: str) -> list:
     fault, seed = CONFIG_FAULTS[name], 1001 + list(CONFIG_FAULTS).index(name)
     candidate = play_rows(fault.game, SPINS, seed, name, log_outcomes=True).to_pandas()
     runs = play_baseline(fault.game), candidate
-    result, alone = compare(*runs), compare(*(run[WINS_ALONE] for run in runs))
+    # A lost double makes blackjack's win negative, so the reader would ask what the column is.
+    result = compare(*runs, column="win=win")
+    alone = compare(*(run[WINS_ALONE] for run in runs), column="win=win")
     is_found = result.verdict == "changed"
     is_right = is_found and result.findings[0].columns[0] in fault.columns
     words = result.findings[0].message if is_found else ""

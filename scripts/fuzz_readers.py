@@ -63,6 +63,13 @@ def make_samples() -> list[Sample]:
     frames = {
         "rounds": log,
         "labels": log.assign(session="p" + log["session"].astype(str), mode="a", currency="EUR"),
+        "outcomes": log.assign(
+            stops=[[number % 7, number % 5, 3] for number in range(36)],
+            symbol=["king", "00", None] * 12,
+            triggered=win > stake,
+            base_win=win / 2,
+            feature_win=win / 2,
+        ),
         "net": pd.DataFrame({"reward": win / stake - 1}),
         "thesis": pd.DataFrame({"Gip_id": session, "Time": spin + 1, "Win_ratio": balance}),
         "balance": bets.assign(balance=100 + balance),

@@ -9,6 +9,7 @@ import pytest
 import gia_dist
 from gia_dist import settings
 from gia_dist.errors import SettingError
+from gia_dist.games.names import SETUP
 
 GROUPS = {
     "verify": settings.VERIFY,
@@ -40,7 +41,13 @@ def test_each_setting_is_a_keyword_with_its_default(name):
     } == expected
 
 
-@pytest.mark.parametrize("name", [*GROUPS, "Simulator", "load"])
+def test_simulate_takes_the_set_up_and_the_cluster_s_settings():
+    keywords = {own.name: own.default for own in list_parameters("simulate")}
+    expected = {own.name: own.default for own in settings.declared(settings.SIMULATE)}
+    assert keywords.items() >= (expected | dict.fromkeys(SETUP)).items()
+
+
+@pytest.mark.parametrize("name", [*GROUPS, "simulate", "Simulator", "load"])
 def test_each_parameter_is_typed_and_described(name):
     text = inspect.getdoc(getattr(gia_dist, name))
     described = ", ".join(re.findall(r"^(\w[\w, ]*) : ", text, re.M)).split(", ")
@@ -56,7 +63,7 @@ def test_the_examples_run(tmp_path, monkeypatch, client):
         gia_dist.simulate("dice", path, spins=40_000, seed=seed, fault=fault, client=client)
     runs = 'baseline = "baseline.parquet"\ncandidate = "candidate.parquet"'
     (tmp_path / "catalogue.toml").write_text(f"[games.sevens]\n{runs}")
-    for name in GROUPS:
+    for name in [*GROUPS, "simulate"]:
         [example] = doctest.DocTestFinder().find(getattr(gia_dist, name), globs=globals())
         assert doctest.DocTestRunner().run(example) == (0, len(example.examples))
 

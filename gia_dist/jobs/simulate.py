@@ -2,11 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count as counting
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Never
 
 from gia_dist.engine import Engine, InlineEngine, connect
 from gia_dist.games import files
@@ -17,6 +17,7 @@ from gia_dist.parsers import count, parsed
 from gia_dist.results.base import FORMAT, plain
 from gia_dist.runs.sources import redact
 from gia_dist.settings import SIMULATE, Settings
+from gia_dist.settings.keywords import collect_settings, document_settings
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -59,25 +60,84 @@ class Simulation:
         )
 
 
+@document_settings
 def simulate(
     game: str,
     output: str | os.PathLike[str],
     *,
-    spins: int = DEFAULT_SPINS,
+    spins: float = DEFAULT_SPINS,
     fault: str | None = None,
     layout: str = "rounds",
+    session_spins: int | str | tuple[int, int] | None = None,
+    stakes: float | str | Sequence[float] | None = None,
+    staking: str | None = None,
+    loss_limit: float | None = None,
+    win_target: float | None = None,
+    jackpot: float | None = None,
+    jackpot_odds: float | None = None,
+    modes: bool | None = None,
+    log_outcomes: bool | None = None,
+    reorder_from: int | None = None,
     client: "Client | None" = None,
-    **options: Any,
+    seed: int = 0,
+    scheduler: str | None = None,
+    workers: int | None = None,
+    memory: int | str | None = None,
+    timeout: float = 120.0,
+    block_spins: float = 2000000,
+    progress: bool = False,
+    **unknown: Never,
 ) -> Simulation:
-    """Play `spins` spins of a game, and write them to a CSV or Parquet file, local or at a URL.
+    """Play one of the built-in games, and write its spins to a file.
 
-    The output `-` is CSV on standard output. `fault` is `NAME` or `NAME=SIZE`, or several with
-    commas between. The options are the set-up's (`games.names.SETUP`), the seed and the cluster's.
+    Parameters
+    ----------
+    game : {'slot', 'volatile-slot', 'dice', 'blackjack', 'roulette'}
+        The game to play.
+    output : str or path
+        A CSV or Parquet file, local or at a URL. ``-`` is CSV on standard output.
+    spins : int, default 5 million
+        How many spins to play.
+    fault : str, optional
+        ``NAME`` or ``NAME=SIZE``, or several with commas between.
+    layout : {'rounds', 'thesis'}, default 'rounds'
+        A row for each spin, or the balance at every tenth.
+    session_spins : int or pair of int, default (1, 1000)
+        The spins in a session, or the range that they are evenly spread over.
+    stakes : float or sequence of float, optional
+        The stakes to choose from.
+    staking : {'session', 'spin', 'chase'}, optional
+        Choose a stake for each session or spin, or raise it after each loss.
+    loss_limit, win_target : float, optional
+        Players stop once they have lost, or won, this much money.
+    jackpot, jackpot_odds : float, optional
+        Add a jackpot of so many stakes, which falls once in so many spins.
+    modes : bool, optional
+        Add a column with each session's mode.
+    log_outcomes : bool, optional
+        Add columns for what the game drew, and for the parts of the win.
+    reorder_from : int, optional
+        Call the generator in another order from this spin of each session.
+    client : distributed.Client, optional
+        A cluster of your own, which is left open.
+
+    Returns
+    -------
+    Simulation
+        What was written.
+
+    Examples
+    --------
+    >>> gia_dist.simulate("dice", "dice.csv", spins=1000, seed=1).spins
+    1000
     """
-    setup = {name: options.pop(name) for name in SETUP if name in options}
-    settings = Settings.parse(options, SIMULATE)
+    arguments = dict(locals())
+    setup = {name: arguments.pop(name) for name in SETUP}
+    setup = {name: value for name, value in setup.items() if value is not None}
+    del arguments["spins"], arguments["layout"]  # These two are no settings of a comparison here.
+    settings = Settings.parse(collect_settings(arguments), SIMULATE)
     recipe = Recipe.parse(game, settings.seed, layout, fault, setup)
-    spins = parsed("spins", count(1), spins)
+    size = parsed("spins", count(1), spins)
     path = os.fspath(output)
     # A bad name is refused before any cluster starts.
     files.format_of(path)
@@ -85,7 +145,7 @@ def simulate(
     alone = path == STANDARD_OUTPUT and not (client or settings.scheduler or settings.workers)
     opened = nullcontext(InlineEngine()) if alone else connect(settings, client)
     with opened as engine, engine.stage("simulate"):
-        totals = simulate_on(engine, recipe, spins, path, settings)
+        totals = simulate_on(engine, recipe, size, path, settings)
     return Simulation(
         output=redact(path),
         game=game,

@@ -20,8 +20,10 @@ def collect_settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
 def document_settings(function: Function) -> Function:
     """Add each setting in the signature to the docstring, in the words of its option's help."""
     parameters, lines = inspect.signature(function).parameters, []
+    text = inspect.cleandoc(function.__doc__ or "")
     for setting in declared():
-        if parameter := parameters.get(setting.name):
+        parameter = parameters.get(setting.name)
+        if parameter and f"\n{setting.name} : " not in text:
             choices = setting.metadata["choices"]
             kind = inspect.formatannotation(parameter.annotation).replace("collections.abc.", "")
             kind = "{" + ", ".join(map(repr, choices)) + "}" if choices else kind
@@ -30,7 +32,7 @@ def document_settings(function: Function) -> Function:
             lines.append(f"{setting.name} : {kind.removesuffix(' | None')}, {default}")
             lines += textwrap.wrap(f"    {help[0].upper()}{help[1:]}.", subsequent_indent="    ")
     section = "\n".join(["Other Parameters", "----------------", *lines, "", "Examples\n"])
-    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace("Examples\n", section, 1)
+    function.__doc__ = text.replace("Examples\n", section, 1)
     return function
 
 

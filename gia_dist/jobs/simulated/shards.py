@@ -19,7 +19,6 @@ from gia_dist.errors import GiaError, InputError
 from gia_dist.hashing import mix
 from gia_dist.profiles.columns import STEPS
 from gia_dist.profiles.profile import Profile, Profiler, Statistics, combine
-from gia_dist.profiles.samples import Sample
 from gia_dist.results.base import Shard
 from gia_dist.runs.block import Block
 from gia_dist.runs.opening import plan_run, read_run
@@ -224,27 +223,5 @@ def merge_shards(run: Run, finishes: bool, *parts: Any) -> Profile:
     for part in parts:
         if isinstance(part, GiaError):
             raise part  # It was played again for a lost worker, and failed that time.
-    statistics = [part.statistics for part in parts]
-    if len({own.opening.clusters is None for own in statistics}) > 1:
-        statistics = list(map(_name_clusters, statistics))
-    total = combine(statistics)
+    total = combine([part.statistics for part in parts])
     return Profile(run, total.finish() if finishes else total)
-
-
-def _name_clusters(statistics: Statistics) -> Statistics:
-    """Each shard is cut into units by itself, and blocks join only if all name their clusters."""
-
-    def name(block: Block) -> Block:
-        return replace(block, clusters=block.keys) if block.clusters is None else block
-
-    def name_parts(sample: Sample) -> Sample:
-        return replace(sample, parts=tuple(map(name, sample.parts)))
-
-    columns = statistics.columns
-    return replace(
-        statistics,
-        sample=name_parts(statistics.sample),
-        opening=name(statistics.opening),
-        extremes=name(statistics.extremes),
-        columns=columns and replace(columns, sample=name_parts(columns.sample)),
-    )

@@ -11,9 +11,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO, Any, Self
 
+import numpy as np
 import pyarrow as pa
 
 from gia_dist.errors import InputError
+from gia_dist.jit import kernel
 from gia_dist.runs.faults import RowFault
 from gia_dist.runs.formats.detection import detect_text, is_json_array, read_head
 from gia_dist.runs.formats.piece import SourcePiece, limit_piece_bytes
@@ -101,8 +103,11 @@ class PipeReader:
             )
 
     def read_first(self, names: list[str], rows: int) -> RawColumns:
+        head = self._body[: 1 << 21]
+        *lines, rest = head.split(self._parser.newline, rows)
+        is_whole = len(lines) < rows
         return self._parser.parse_leniently(
-            b"".join(self._body[: 1 << 21].splitlines(keepends=True)[:rows]), names
+            head if is_whole else head[: len(head) - len(rest)], names
         )
 
     def read_on(self, layout: Layout) -> Iterator[tuple[SourcePiece, bytes]]:
@@ -111,7 +116,7 @@ class PipeReader:
         while self._body:
             with self._guard():
                 text, self._body = self._body, parser.read_records(self._stream, self._stride)
-            before, self._lines = self._lines, self._lines + text.count(parser.newline)
+            before, self._lines = self._lines, self._lines + _count_lines(text, parser.newline)
             if not self._body:
                 self._stream.close()
             shared: dict[str, Any] = {"name": self.name, "format": self._format, "layout": layout}
@@ -128,3 +133,16 @@ class PipeReader:
 
     def _guard(self) -> Any:
         return explain_errors(self.name, "Check the program that writes to it.")
+
+
+def _count_lines(text: bytes, newline: bytes) -> int:
+    # `bytes.count` takes a fifth as long as parsing the text, and holds the GIL.
+    return _count_equal(np.frombuffer(text, np.uint8), np.uint8(ord(newline)))
+
+
+@kernel
+def _count_equal(codes: np.ndarray, code: np.uint8) -> int:
+    count = 0
+    for at in range(len(codes)):
+        count += codes[at] == code
+    return count

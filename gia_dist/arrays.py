@@ -12,7 +12,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
 
-def pooled(size: int, dtype: DTypeLike) -> NDArray[Any]:
+def allocate(size: int, dtype: DTypeLike) -> NDArray[Any]:
     """An empty array in Arrow's memory.
 
     Its pool reuses pages across threads. The C library's heaps kept what a shuffle had freed,
@@ -21,15 +21,15 @@ def pooled(size: int, dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
 
 
-def picked(rows: NDArray[np.integer], *columns: Any) -> list[Any]:
-    return [None if column is None else _taken(column, rows) for column in columns]
+def take_rows(rows: NDArray[np.integer], *columns: Any) -> list[Any]:
+    return [None if column is None else _take(column, rows) for column in columns]
 
 
-def sliced(rows: slice, *columns: Any) -> list[Any]:
+def slice_rows(rows: slice, *columns: Any) -> list[Any]:
     return [None if column is None else column[rows] for column in columns]
 
 
-def concatenated(parts: list[Any]) -> Any:
+def join_parts(parts: list[Any]) -> Any:
     if parts[0] is None:
         return None
     if hasattr(parts[0], "concat"):
@@ -38,17 +38,17 @@ def concatenated(parts: list[Any]) -> Any:
         # One piece may hold its ids as numbers, and another as text.
         is_mixed = len({part.type for part in parts}) > 1
         return pa.concat_arrays([part.cast(pa.string()) for part in parts] if is_mixed else parts)
-    return np.concatenate(parts, out=pooled(sum(map(len, parts)), parts[0].dtype))
+    return np.concatenate(parts, out=allocate(sum(map(len, parts)), parts[0].dtype))
 
 
-def _taken(column: Any, rows: NDArray[np.integer]) -> Any:
+def _take(column: Any, rows: NDArray[np.integer]) -> Any:
     if isinstance(column, pa.DictionaryArray) and len(column.dictionary) > len(rows):
         # A few rows would keep the whole dictionary alive, and each join would hash it again.
         return column.take(rows).dictionary_decode().dictionary_encode()
     if not isinstance(column, np.ndarray):
         return column.take(rows)
     # In its default mode, NumPy would fill a buffer of its own first.
-    return column.take(rows, out=pooled(len(rows), column.dtype), mode="clip")
+    return column.take(rows, out=allocate(len(rows), column.dtype), mode="clip")
 
 
 def offsets_of(lengths: NDArray[np.integer]) -> Integers:
@@ -65,7 +65,7 @@ def steps_of(offsets: Integers, units: NDArray[np.integer]) -> tuple[Integers, I
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:
     """So many consecutive indexes from each start, end to end."""
-    indexes = pooled(int(lengths.sum()), np.int64)
+    indexes = allocate(int(lengths.sum()), np.int64)
     _fill_ranges(read_only(starts), read_only(lengths), indexes)
     return indexes
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats, pooled
+from gia_dist.arrays import Floats, allocate
 from gia_dist.jit import kernel, read_only
 
 # 2**64 over the golden ratio: an odd number whose multiples spread evenly.
@@ -19,7 +19,7 @@ def mix_one(key: np.uint64) -> np.uint64:
 
 
 def mix(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    hashes = pooled(len(keys), np.uint64)
+    hashes = allocate(len(keys), np.uint64)
     _mix_each(read_only(keys), hashes)
     return hashes
 
@@ -32,7 +32,7 @@ def _mix_each(keys: NDArray[np.uint64], hashes: NDArray[np.uint64]) -> None:
 
 def factorize_floats(values: Floats) -> tuple[NDArray[np.uint32], Floats]:
     """Each value's code, and the values in the order in which they first occur."""
-    bits, codes = read_only(values).view(np.uint64), pooled(len(values), np.uint32)
+    bits, codes = read_only(values).view(np.uint64), allocate(len(values), np.uint32)
     # Games repeat few values, and a small table stays in the cache.
     for room in (2**12, 2**17, 2 ** (len(values) + 1).bit_length()):
         distinct = np.zeros(room, np.uint64)

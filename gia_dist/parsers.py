@@ -12,7 +12,7 @@ from gia_dist.errors import SettingError
 Parser = Callable[[Any], Any]
 
 
-def parsed(option: str, parse: Parser, value: Any) -> Any:
+def parse_option(option: str, parse: Parser, value: Any) -> Any:
     try:
         return parse(value)
     except SettingError:
@@ -115,13 +115,13 @@ def patterns(value: Any) -> Patterns:
 
 
 def expecting(wanted: str, parse: Parser) -> Parser:
-    def checked(value: Any) -> Any:
+    def check(value: Any) -> Any:
         try:
             return parse(value)
         except (TypeError, ValueError):
             raise ValueError(wanted) from None
 
-    return checked
+    return check
 
 
 def switch(value: Any) -> bool:

@@ -29,7 +29,7 @@ def points(fraction: float) -> str:
     return f"{size} point{'' if size == '1' else 's'}"
 
 
-def moved(before: float, after: float, write: Callable[..., list[str]] = percents) -> str:
+def say_move(before: float, after: float, write: Callable[..., list[str]] = percents) -> str:
     texts = write(before, after)
     return f"{'rose' if after > before else 'fell'} from {texts[0]} to {texts[1]}"
 
@@ -39,8 +39,8 @@ def frequency_moved(subject: str, before: float, after: float) -> str:
         rate = f"1 in {amount(1 / max(before, after), 3)}"
         return f"{subject} appeared, at {rate}" if after else f"{subject} vanished, from {rate}"
     if max(before, after) > 0.1:
-        return f"{subject} {moved(before, after)}"
-    return f"{subject} {moved(before, after, _odds)}"
+        return f"{subject} {say_move(before, after)}"
+    return f"{subject} {say_move(before, after, _odds)}"
 
 
 def _odds(*rates: float) -> list[str]:
@@ -80,9 +80,9 @@ def wins_above(net: float) -> str:
     return "winning spins" if net == -1 else f"wins above {multiple(net)}"
 
 
-def counted(count: float, noun: str) -> str:
+def pluralize(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(words: list[str]) -> str:
+def join_and(words: list[str]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 2 else words)

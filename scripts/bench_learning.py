@@ -95,7 +95,7 @@ def measure_rows(engine, featurized, settings, folds):
         "ten folds as `verify` runs them, with its p-value", seconds, theirs[1], (auc, theirs[2])
     )
 
-    averaged = settings.updated({"calibration_folds": 5})
+    averaged = settings.override({"calibration_folds": 5})
     seconds, auc = time_learning(engine, featurized, averaged, folds)
     _, peer, peer_auc = time_folds(CalibratedClassifierCV(forest, cv=5), matrix, assignment, folds)
     name = f"the same, calibrated over five folds (peer's time and both AUCs from {folds} folds)"

@@ -22,7 +22,7 @@ import pandas as pd
 import gia_dist
 from gia_dist import density, extremes, ratio, report
 from gia_dist.features import SoftImpute
-from gia_dist.settings import declared
+from gia_dist.settings import list_fields
 from scripts.crash_logs import saved
 from scripts.measuring import print_table, timed
 
@@ -39,7 +39,7 @@ FILES = (
     *("stake-sample.csv", "stake-table.csv", "books.jsonl.zst", "live-log.csv"),
     *("free-games.parquet", "no-sessions.parquet", "one-spin-sessions.parquet", "shuffled.parquet"),
 )
-CALIBRATORS = next(s for s in declared() if s.name == "calibration").metadata["choices"]
+CALIBRATORS = next(s for s in list_fields() if s.name == "calibration").metadata["choices"]
 OPTIONS: list[tuple[dict[str, Any], int]] = [
     *(({"calibration": name}, LARGE) for name in CALIBRATORS),
     ({"calibration_folds": 5}, LARGE),

@@ -21,7 +21,7 @@ import pandas as pd
 from gia_dist.engine import InlineEngine
 from gia_dist.games import layouts, play
 from gia_dist.games.names import FAULTS, GAMES
-from gia_dist.games.playing import played
+from gia_dist.games.playing import play_batches
 from gia_dist.games.recipe import Recipe
 from gia_dist.jobs.verify import verify_on
 from gia_dist.results.verdict import Verification
@@ -122,7 +122,7 @@ def play_game(
     game: str, fault: str | None, setup: dict, offset: int, seed: int, spins: int
 ) -> pd.DataFrame:
     recipe = Recipe.parse(game, seed + offset, "rounds", fault, setup)
-    batches = played(recipe, range(1, spins + 1), spins)
+    batches = play_batches(recipe, range(1, spins + 1), spins)
     return pd.concat([layouts.table(recipe, batch).to_pandas() for batch in batches])
 
 

@@ -75,7 +75,7 @@ def null_sums(case: str, draws: int, seed: int) -> np.ndarray:
         luck = spins * random.gamma(unalike**-2, unalike**2, spins.shape) if unalike else spins
         won = sum(size * random.poisson(rate * luck) for size, rate in ((2, 0.3), (100, 0.003)))
         arrays += [won + 1e5 * random.poisson(jackpot_rate * spins), spins]
-    return significance.unpaired(*arrays, alike=runs[0][1] == runs[1][1])
+    return significance.unpaired_test(*arrays, alike=runs[0][1] == runs[1][1])
 
 
 def volatile_table():

@@ -32,7 +32,7 @@ def test_each_setting_is_a_keyword_with_its_default(name):
     # In a catalogue, None leaves the manifest's value.
     expected = {
         own.name: None if name == "catalogue" else own.default
-        for own in settings.declared(GROUPS[name])
+        for own in settings.list_fields(GROUPS[name])
         if not own.name.startswith(sides)
     }
     keywords = {o.name: o.default for o in list_parameters(name) if o.kind == o.KEYWORD_ONLY}
@@ -43,7 +43,7 @@ def test_each_setting_is_a_keyword_with_its_default(name):
 
 def test_simulate_takes_the_set_up_and_the_cluster_s_settings():
     keywords = {own.name: own.default for own in list_parameters("simulate")}
-    expected = {own.name: own.default for own in settings.declared(settings.SIMULATE)}
+    expected = {own.name: own.default for own in settings.list_fields(settings.SIMULATE)}
     assert keywords.items() >= (expected | dict.fromkeys(SETUP)).items()
 
 

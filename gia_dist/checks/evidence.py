@@ -70,7 +70,7 @@ class Family:
     def test_unpaired(self, alike: bool = False) -> Floats:
         before, after = self.baseline, self.candidate
         floor = None if self.step_variance is None else self.step_variance / 2
-        return significance.unpaired(
+        return significance.unpaired_test(
             before.values,
             before.exposure,
             after.values,
@@ -88,7 +88,7 @@ class Family:
         differences = after.values - before.values - expected
         # Sums of equal spins may differ in their last bits, and all in one direction.
         noise = 1e-11 * np.abs(before.values).max(axis=1, keepdims=True)
-        return significance.paired(np.where(np.abs(differences) > noise, differences, 0))
+        return significance.paired_test(np.where(np.abs(differences) > noise, differences, 0))
 
     @cached
     def z_in_both_runs(self) -> Floats:

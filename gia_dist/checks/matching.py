@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gia_dist.arrays import Integers, picked, ranges
+from gia_dist.arrays import Integers, ranges, take_rows
 from gia_dist.checks.alignment import Alignment, align
 from gia_dist.checks.pair import Pair
 from gia_dist.checks.scoring import Scoring
@@ -175,7 +175,7 @@ def _pair_of(
 ) -> Pair:
     """The steps that both runs have, each in the baseline's unit."""
     before, other = alignment.baseline.take_steps(alignment.left), alignment.candidate
-    net, stake, values = picked(alignment.right, other.net, other.stake, other.by)
+    net, stake, values = take_rows(alignment.right, other.net, other.stake, other.by)
     blocks = [before, replace(before, net=net, stake=stake, by=values)]
     single_spins = baseline.spins.sums.single_spins
     sums = [count_sums(CodedBlock(block, single_spins), contexts) for block in blocks]

@@ -133,7 +133,7 @@ def _previous(pair: Pair, weight: float) -> Family | None:
     return contrast_family(pair, sums, "previous result", labels, contrasts, weight=weight)
 
 
-def _lagged(pair: Pair, weight: float) -> Family | None:
+def _test_lag(pair: Pair, weight: float) -> Family | None:
     scoring = pair.scoring
     if "lag" not in pair.memo:
         pair.memo["lag"] = pick_lag([won_steps(sample, scoring) for sample in pair.samples])
@@ -228,7 +228,7 @@ def _so_far(measure: SoFar, pair: Pair, weight: float) -> Family | None:
 # context that it asks for is counted in the samples.
 FAMILIES: list[tuple[float, list[Context], Callable[[Pair, float], Family | None]]] = [
     (4, [PREVIOUS], _previous),
-    (2, [], _lagged),
+    (2, [], _test_lag),
     (5, [HIT_STREAK], _streak),
     (2, [SINCE_BIG[10]], _since_big),
     *((1, [own], partial(_hits_window, steps)) for steps, own in RECENT_HITS.items()),

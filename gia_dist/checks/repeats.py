@@ -9,7 +9,7 @@ import pyarrow as pa
 from gia_dist.profiles.coding import CodedBlock
 from gia_dist.profiles.digests import SequenceHashes
 from gia_dist.profiles.profile import Profile
-from gia_dist.wording import listed
+from gia_dist.wording import join_and
 
 NAMED = 5
 
@@ -24,10 +24,10 @@ class Repeats:
     most_copies: int  # Of any one sequence.
     examples: list[str]  # The ids of the sessions that have that one.
 
-    def named(self) -> str:
+    def name_sessions(self) -> str:
         names = [repr(name) for name in self.examples]
         more = ["others"] * (self.most_copies > NAMED)
-        return f" (sessions {listed(names + more)} match spin for spin)" if len(names) > 1 else ""
+        return f" (sessions {join_and(names + more)} match spin for spin)" if len(names) > 1 else ""
 
 
 def find_repeats(profiles: Sequence[Profile]) -> list[Repeats]:

@@ -8,7 +8,7 @@ from gia_dist.checks.protocol import Check, Comparison, Confounder, weighted_fam
 from gia_dist.results.verdict import DifferingSpin, Replay
 from gia_dist.runs.run import Run
 from gia_dist.stats import significance
-from gia_dist.wording import amount, counted
+from gia_dist.wording import amount, pluralize
 
 SIGN_WEIGHT = 0.4
 ONE_DIRECTION = 1e-4
@@ -35,7 +35,7 @@ class ReplayCheck(Check):
         matched = comparison.matched
         if matched is None or matched.pair is None:
             return []
-        signs = float(significance.paired((matched.higher - matched.lower)[None] * 1.0)[0])
+        signs = float(significance.paired_test((matched.higher - matched.lower)[None] * 1.0)[0])
         message = describe_replay(matched, comparison.profiles[0].run).message
         found = [Evidence(self.name, min(1.0, signs / SIGN_WEIGHT), Explanation(message))]
         others = [
@@ -72,7 +72,7 @@ def _noun(run: Run) -> str:
 
 
 def _differences(found: MatchedPairs, run: Run) -> str:
-    compared = counted(found.compared, _noun(run))
+    compared = pluralize(found.compared, _noun(run))
     sampled = "" if found.is_whole else " in their samples"
     first = _spin(found.first[0], run) if found.first else ""
     units = ""
@@ -107,15 +107,15 @@ def _lacking(found: MatchedPairs, run: Run) -> str:
     text = ""
     if found.missing > (1 - NEARLY_ALL) * run.steps + found.extra:
         has = run.steps - found.missing + found.extra
-        whole = counted(run.steps, _noun(run))
+        whole = pluralize(run.steps, _noun(run))
         return f"; the candidate stops short, with {has:,} of the baseline's {whole}"
     if found.missing:
-        text = f"; {counted(found.missing, _noun(run))} of the baseline "
+        text = f"; {pluralize(found.missing, _noun(run))} of the baseline "
         text += f"{'is' if found.missing == 1 else 'are'} missing from the candidate"
         if found.first_missing:
             text += f" ({'from ' * (found.missing > 1)}{name_place(found.first_missing, run)})"
     if found.extra:
-        text += f"; the candidate has {counted(found.extra, _noun(run))} that the baseline lacks"
+        text += f"; the candidate has {pluralize(found.extra, _noun(run))} that the baseline lacks"
     return text
 
 

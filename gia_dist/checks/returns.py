@@ -11,7 +11,7 @@ from gia_dist.checks.scoring import CAPPED, LEVEL
 from gia_dist.profiles.kernels import NET, STEPS
 from gia_dist.results.base import Line, Plot
 from gia_dist.stats.estimates import ratio
-from gia_dist.wording import amounts, moved, percents
+from gia_dist.wording import amounts, percents, say_move
 
 # The parts of the check's share that go to the plain and the capped RTP, and to the hit rate.
 RTP_WEIGHT, CAPPED_WEIGHT, HIT_WEIGHT = 0.2, 0.25, 0.35
@@ -48,7 +48,7 @@ def _return(pair: Pair) -> Family:
         if not capping:
             totals = np.array([part.by_group.sum(axis=1) for part in pair.sums])
             means = totals[:, NET] / totals[:, STEPS] / scoring.step_spins
-        message = f"{subject}{capping} {moved(shift + means[0], shift + means[1], write)}"
+        message = f"{subject}{capping} {say_move(shift + means[0], shift + means[1], write)}"
         plot = _plot(pair, statistics, ["all wins", "rarest wins capped"], subject, shift, test)
         return Explanation(message, plot)
 
@@ -62,7 +62,7 @@ def _hit_rate(pair: Pair) -> Family:
     def explain(_: int) -> Explanation:
         name = describe_score(pair.scoring, LEVEL)[0]
         plot = _plot(pair, level, ["all spins"], name, 0.0, 0, percent=True)
-        return Explanation(f"{name} {moved(*pair.rates @ level[0])}", plot)
+        return Explanation(f"{name} {say_move(*pair.rates @ level[0])}", plot)
 
     return Family(HIT_WEIGHT, *pair.totals(level), np.ones(1), explain)
 
@@ -76,7 +76,9 @@ def _volatility(pair: Pair) -> Family:
         lines = [Line(name, [own]) for name, own in zip(RUN_NAMES, (before, after), strict=True)]
         subject = f"the standard deviation of a spin{_capping(pair)}"
         plot = Plot("Volatility", "", "standard deviation", ["rarest wins capped"], lines)
-        return Explanation(f"volatility changed: {subject} {moved(before, after, amounts)}", plot)
+        return Explanation(
+            f"volatility changed: {subject} {say_move(before, after, amounts)}", plot
+        )
 
     weight = 1 - RTP_WEIGHT - CAPPED_WEIGHT - HIT_WEIGHT
     return Family(weight, *pair.totals(square), np.ones(1), explain)

@@ -18,7 +18,7 @@ from gia_dist.checks.scoring import LEVEL, Scoring
 from gia_dist.jit import read_only
 from gia_dist.profiles.coding import CodedBlock, Context
 from gia_dist.profiles.kernels import Codes
-from gia_dist.wording import counted
+from gia_dist.wording import pluralize
 
 LARGEST_Z = 5
 BEYOND_CHANCE = 6
@@ -137,9 +137,9 @@ class SessionsCheck(Check):
         is_fault = after.most_copies > 2 or after.repeating >= SURE_REPLAYS
         is_sure = is_fault and not before.repeating and 2 * before.sequences >= after.sequences
         message = (
-            f"{counted(after.repeating, 'session')} of the candidate repeated a long run of spins "
-            f"from another{after.named()}, against {before.repeating:,} in the baseline: look at "
-            "how sessions are seeded"
+            f"{pluralize(after.repeating, 'session')} of the candidate repeated a long run of "
+            f"spins from another{after.name_sessions()}, against {before.repeating:,} in the "
+            "baseline: look at how sessions are seeded"
         )
         explanation = Explanation(message, is_cause=True)
         return [Evidence(self.name, 0.0 if is_sure else p_value, explanation, is_robust=is_sure)]

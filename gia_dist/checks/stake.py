@@ -15,7 +15,7 @@ from gia_dist.checks.pair import COUNT, GROUP_KEYS, Pair
 from gia_dist.checks.protocol import USUAL_CONFOUNDERS, Check, Confounder
 from gia_dist.checks.scoring import CAPPED
 from gia_dist.profiles.crosstab import union
-from gia_dist.wording import amounts, moved, percents
+from gia_dist.wording import amounts, percents, say_move
 
 
 class StakeCheck(Check):
@@ -73,12 +73,12 @@ def _within_values(pair: Pair, whens: list[str]) -> Family:
         )
         name, shift, scale = describe_score(scoring, CAPPED)
         write = percents if scoring.in_stakes else amounts
-        what = f"{name} {moved(shift + scale * capped[0], shift + scale * capped[1], write)}"
+        what = f"{name} {say_move(shift + scale * capped[0], shift + scale * capped[1], write)}"
         if test == value:
             side = "higher" if ranked[1] > ranked[0] else "lower"
             # The return says more, but is named only where it moved beyond its noise too.
             also = f", and {what}" if family.test_unpaired()[value + len(whens)] < 0.001 else ""
-            what = f"wins rank {side} (their mean percentile {moved(*ranked)}){also}"
+            what = f"wins rank {side} (their mean percentile {say_move(*ranked)}){also}"
         marked = np.eye(len(whens))[value]
         plot = plot_score(scoring, sums, CAPPED, by, sums.keys.tolist(), marked)
         return Explanation(f"{whens[value]}, {what}", plot, (by,), ((by, value),), is_cause=True)

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from gia_dist.cli.commands import COMMANDS, Command
 from gia_dist.errors import GiaError
 from gia_dist.parsers import switch
-from gia_dist.settings import declared
+from gia_dist.settings import list_fields
 from gia_dist.settings.reading import SIDED
 from gia_dist.settings.simulating import RUN_COMMANDS
 from gia_dist.version import __version__
@@ -90,7 +90,7 @@ def _place_runs(parser: _Parser, options: argparse.Namespace) -> None:
             parser.error(f"{run.upper()} is needed, or --{command.replace('_', '-')} in its place")
 
 
-def named_out(argv: Sequence[str]) -> str | None:
+def find_out_folder(argv: Sequence[str]) -> str | None:
     """The output folder of a command line that does not parse as a whole."""
     if not argv or argv[0] not in COMMANDS or not COMMANDS[argv[0]].reports:
         return None
@@ -101,7 +101,7 @@ def named_out(argv: Sequence[str]) -> str | None:
 
 def given_settings(options: argparse.Namespace, groups: tuple[str, ...]) -> dict[str, Any]:
     """Only what was typed, so that a manifest's own settings are not overridden by defaults."""
-    values = {setting.name: getattr(options, setting.name) for setting in declared(groups)}
+    values = {setting.name: getattr(options, setting.name) for setting in list_fields(groups)}
     return {name: value for name, value in values.items() if value is not None}
 
 
@@ -122,7 +122,7 @@ def _add_command(commands: Any, command: Command) -> _Parser:
         if title == "output":
             _add_output(section, command)
         for group in groups:
-            for setting in declared(command.groups):
+            for setting in list_fields(command.groups):
                 if _find_group(setting) == group:
                     _add_setting(section, setting, is_shown=group != "sides" or has_two_runs)
     return parser

@@ -54,7 +54,7 @@ def _run(argv: Sequence[str]) -> int:
         _print(answer.text)
         return 0
     except arguments.UsageError:
-        if out := arguments.named_out(argv):
+        if out := arguments.find_out_folder(argv):
             with suppress(GiaError):
                 _withdraw(out, argv[0], argv)
         raise

@@ -24,11 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     _add_options(parser, RUN)
     _add_options(parser.add_argument_group("the players and the set-up"), names.SETUP)
     faults = {names.THESIS: "the game's own bug, one of the next four"}
-    faults.update({name: _described(fault) for name, fault in names.FAULTS.items()})
+    faults.update({name: _describe(fault) for name, fault in names.FAULTS.items()})
     lists = {"games": names.ALL_GAMES, "faults": faults}
     for name, fault in CONFIG_FAULTS.items():
         lists.setdefault(f"faults in the configuration of {fault.game}", {})[name] = fault.help
-    parser.epilog = "\n\n".join(f"{title}:\n{_listed(rows)}" for title, rows in lists.items())
+    parser.epilog = "\n\n".join(f"{title}:\n{_list_entries(rows)}" for title, rows in lists.items())
 
 
 def job(options: Namespace, values: dict[str, Any]) -> Any:
@@ -45,13 +45,13 @@ def _add_options(section: Any, options: Mapping[str, tuple[str | None, str]]) ->
         section.add_argument("--" + name.replace("_", "-"), help=help.replace("%", "%%"), **kind)
 
 
-def _described(fault: names.Fault) -> str:
+def _describe(fault: names.Fault) -> str:
     game = f"{fault.game} only: " if fault.game else ""
     default = "" if fault.default is None else f"; default: {fault.default:g}"
     return f"{game}{fault.help}{default}"
 
 
-def _listed(entries: Mapping[str, str]) -> str:
+def _list_entries(entries: Mapping[str, str]) -> str:
     return "\n".join(
         textwrap.fill(text, 79, initial_indent=f"  {name:<21} ", subsequent_indent=" " * 24)
         for name, text in entries.items()

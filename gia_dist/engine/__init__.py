@@ -2,6 +2,6 @@
 
 from gia_dist.engine.connection import connect
 from gia_dist.engine.inline import InlineEngine
-from gia_dist.engine.tasks import Engine, merged
+from gia_dist.engine.tasks import Engine
 
-__all__ = ["Engine", "InlineEngine", "connect", "merged"]
+__all__ = ["Engine", "InlineEngine", "connect"]

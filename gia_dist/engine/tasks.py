@@ -10,15 +10,12 @@ from contextvars import ContextVar
 from itertools import chain
 from typing import Any
 
-import dask
 from dask.core import get_dependencies
 from dask.delayed import Delayed
 from dask.task_spec import Task
 from distributed import Future
 
 from gia_dist.engine.progress import Progress
-
-MERGE_WIDTH = 8
 
 current_stage: ContextVar[str | None] = ContextVar("current_stage", default=None)
 
@@ -120,22 +117,6 @@ class Engine(ABC):
     @abstractmethod
     def together(self, *branches: Callable[[], Any]) -> list[Any]:
         """Run branches of the job side by side. The first error is raised at once."""
-
-
-def merged(parts: Sequence[Delayed], merge: Callable[[list[Any]], Any]) -> Delayed:
-    """Merge the parts in a tree, in their order, so that few are held at once."""
-    parts = list(parts)
-    while len(parts) > 1:
-        # Given a list of graphs, Dask would optimise and copy each of them at every level.
-        parts = [
-            dask.delayed(_merge)(merge, *parts[start : start + MERGE_WIDTH])
-            for start in range(0, len(parts), MERGE_WIDTH)
-        ]
-    return parts[0]
-
-
-def _merge(merge: Callable[[list[Any]], Any], *parts: Any) -> Any:
-    return merge(list(parts))
 
 
 def join_tasks(graphs: Sequence[Delayed]) -> dict[Any, Any]:

@@ -18,7 +18,7 @@ LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
 
 @cache
-def installed() -> dict[str, str]:
+def list_versions() -> dict[str, str]:
     """Our exact version, and the feature release of everything else.
 
     Workers of other releases are asked by this name, so it must not change.
@@ -49,7 +49,7 @@ class VersionCheck:
         if self._scheduler_fits:
             return
         try:
-            answer = await self._client.run_on_scheduler(installed)
+            answer = await self._client.run_on_scheduler(list_versions)
         except (ImportError, AttributeError) as error:
             answer = error
         _require_same("The Dask scheduler", answer)
@@ -58,7 +58,7 @@ class VersionCheck:
     async def _compare_workers(self, workers: list[str]) -> None:
         if not workers:
             return
-        answers = await self._client.run(installed, workers=workers, on_error="return")
+        answers = await self._client.run(list_versions, workers=workers, on_error="return")
         for worker, answer in answers.items():
             if not isinstance(answer, OSError):
                 _require_same(f"The Dask worker at {worker}", answer)
@@ -69,7 +69,7 @@ class VersionCheck:
 
 
 def _require_same(who: str, theirs: Any) -> None:
-    ours = installed()
+    ours = list_versions()
     mend = "Install the same versions everywhere, or use one image."
     if isinstance(theirs, Exception):
         raise ClusterError(f"{who} cannot load gia-dist {ours['gia-dist']} ({theirs}). {mend}")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gia_dist.array_kernels import cut, exact, exact_inner, summing, summing_inner
-from gia_dist.arrays import Floats, Integers, pooled
+from gia_dist.arrays import Floats, Integers, allocate
 
 Singles = NDArray[np.float32]
 
@@ -74,7 +74,7 @@ def _batch_squared_distances(rows: Singles, points: Floats) -> Iterator[tuple[sl
 def _allocate_aligned(height: int, width: int) -> Singles:
     """Rows of whole groups that start on cache lines, where vector loads are twice as fast."""
     width += -width % _GROUPS
-    return pooled(height * width, np.float32).reshape(height, width)
+    return allocate(height * width, np.float32).reshape(height, width)
 
 
 def _pad_axes(rows: Floats) -> Singles:

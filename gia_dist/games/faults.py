@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gia_dist.arrays import Floats
 from gia_dist.games import memory
 from gia_dist.games.names import PERIOD
-from gia_dist.games.players import picked
+from gia_dist.games.players import choose
 from gia_dist.games.recipe import Recipe
 from gia_dist.games.rules import RULES, Rules, profile
 from gia_dist.games.spins import MODES, Spins
@@ -29,7 +29,7 @@ STUCK_HIT_RATE = 0.9
 HOT_LUCK = 1.0
 
 
-def bugged(streams: Streams, share: float) -> NDArray[np.bool_]:
+def mark_bugged(streams: Streams, share: float) -> NDArray[np.bool_]:
     """Which sessions have a fault: evenly spaced, so that a run has almost exactly its share."""
     start = Streams(streams.seed, np.array([0])).per_session(Purpose.BUGGED)
     sessions = streams.sessions
@@ -66,7 +66,7 @@ class _FairPlay:
 
     def draws(self) -> memory.Draws:
         usual = profile(self.recipe.game)
-        spare = picked(usual.wins, self.chance(Purpose.PRIZE))
+        spare = choose(usual.wins, self.chance(Purpose.PRIZE))
         return memory.Draws(self.spins.offsets, self.win, spare, self.chance(), usual.odds)
 
     def with_luck(self, luck: NDArray[np.floating]) -> Floats:
@@ -76,7 +76,7 @@ class _FairPlay:
         return memory.hot_spins(self.chance(Purpose.PHASE), self.spins.offsets, share, PHASE_SPINS)
 
     def in_bugged_session(self) -> NDArray[np.bool_]:
-        return self.spins.each_spin(bugged(self.streams, self.size))
+        return self.spins.each_spin(mark_bugged(self.streams, self.size))
 
 
 def _hot_phases(fair: _FairPlay) -> Floats:
@@ -136,7 +136,7 @@ def _pity_timer(fair: _FairPlay) -> Floats:
 
 
 def _compensation(fair: _FairPlay) -> Floats:
-    return memory.compensated(fair.draws(), fair.size, profile(fair.recipe.game).rtp)
+    return memory.compensate(fair.draws(), fair.size, profile(fair.recipe.game).rtp)
 
 
 def _first_spins(fair: _FairPlay) -> Floats:

@@ -17,7 +17,7 @@ from gia_dist.errors import GiaError, SettingError, missing_extra
 from gia_dist.games import layouts
 from gia_dist.games.csv_text import csv_text
 from gia_dist.games.names import STANDARD_OUTPUT
-from gia_dist.games.playing import played
+from gia_dist.games.playing import play_batches
 from gia_dist.games.recipe import Recipe
 from gia_dist.runs.sources import redact
 
@@ -60,7 +60,7 @@ def format_of(output: str) -> str:
 def piece(recipe: Recipe, file_format: str, sessions: range, most_spins: int) -> Piece:
     totals = Totals()
     parts: list[bytes | pa.Table] = []
-    for spins in played(recipe, sessions, most_spins):
+    for spins in play_batches(recipe, sessions, most_spins):
         rows = layouts.table(recipe, spins)
         header = sessions.start == 1 and not parts
         parts.append(csv_text(rows, header) if file_format == "csv" else rows)
@@ -79,7 +79,7 @@ def write(output: str, pieces: Iterable[Piece]) -> Totals:
             totals += each.totals
             yield from each.parts
 
-    with _open_stdout() if output == STANDARD_OUTPUT else _published(output) as file:
+    with _open_stdout() if output == STANDARD_OUTPUT else _publish(output) as file:
         if format_of(output) == "csv":
             for text in parts():
                 file.write(text)
@@ -111,7 +111,7 @@ def _open_stdout() -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _published(output: str) -> Iterator[BinaryIO]:
+def _publish(output: str) -> Iterator[BinaryIO]:
     try:
         system, path = fsspec.url_to_fs(output, use_listings_cache=False)
         if system.isdir(path):

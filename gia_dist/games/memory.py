@@ -68,7 +68,7 @@ def with_pity(draws: Draws, most_losses: int) -> Floats:
 
 
 @kernel
-def compensated(draws: Draws, luck: float, rtp: float) -> Floats:
+def compensate(draws: Draws, luck: float, rtp: float) -> Floats:
     """Luck pulls each session's return back towards the RTP."""
     offsets, fair, spare, chance, odds = draws
     win = np.empty(len(fair))

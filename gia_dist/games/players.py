@@ -20,17 +20,17 @@ def planned_lengths(recipe: Recipe, streams: Streams) -> Integers:
 
 
 def modes(streams: Streams) -> NDArray[np.int8]:
-    return picked(_MODE_MIX, streams.per_session(Purpose.MODE))
+    return choose(_MODE_MIX, streams.per_session(Purpose.MODE))
 
 
 def planned_stakes(recipe: Recipe, streams: Streams, offsets: Integers) -> Floats:
     stakes = np.array(recipe.stakes)
     if recipe.staking == "spin":
-        return picked(stakes, streams.per_spin(Purpose.STAKE, offsets))
-    return np.repeat(picked(stakes, streams.per_session(Purpose.STAKE)), np.diff(offsets))
+        return choose(stakes, streams.per_spin(Purpose.STAKE, offsets))
+    return np.repeat(choose(stakes, streams.per_session(Purpose.STAKE)), np.diff(offsets))
 
 
-def picked(choices: NDArray, fractions: Floats) -> NDArray:
+def choose(choices: NDArray, fractions: Floats) -> NDArray:
     return choices[(fractions * len(choices)).astype(np.int64)]
 
 
@@ -41,7 +41,7 @@ def reacting(recipe: Recipe, spins: Spins) -> Spins:
         spins = replace(spins, stake=np.array(recipe.stakes)[rungs])
     if recipe.players_stop:
         limits = recipe.loss_limit, recipe.win_target
-        spins = spins.shortened(_played_until(spins.stake, spins.win, spins.offsets, *limits))
+        spins = spins.shorten(_played_until(spins.stake, spins.win, spins.offsets, *limits))
     return spins
 
 

@@ -17,7 +17,7 @@ from gia_dist.games.recipe import Recipe
 from gia_dist.games.rules import RULES
 from gia_dist.games.spins import Spins, numbers_within
 from gia_dist.games.streams import STEP, Purpose, States, Streams, spin_states
-from gia_dist.parsers import count, parsed
+from gia_dist.parsers import count, parse_option
 from gia_dist.runs.block import Block
 
 # Arrays of this many spins stay in the processor's cache.
@@ -37,7 +37,7 @@ def play(
     **setup: Any,
 ) -> Block:
     """The run that `simulate` would write, in memory and without Dask."""
-    recipe = Recipe.parse(game, parsed("seed", count(0), seed), layout, fault, setup)
+    recipe = Recipe.parse(game, parse_option("seed", count(0), seed), layout, fault, setup)
     if recipe.log_outcomes:
         raise SettingError("`play` gives no outcome columns. Call `play_rows` for them.")
     return Block.concat([layouts.block(recipe, batch) for batch in _play_run(recipe, spins)])
@@ -53,22 +53,22 @@ def play_rows(
     **setup: Any,
 ) -> pa.Table:
     """The rows that `simulate` would write, as an Arrow table and without Dask."""
-    recipe = Recipe.parse(game, parsed("seed", count(0), seed), layout, fault, setup)
+    recipe = Recipe.parse(game, parse_option("seed", count(0), seed), layout, fault, setup)
     return pa.concat_tables(layouts.table(recipe, batch) for batch in _play_run(recipe, spins))
 
 
 def _play_run(recipe: Recipe, spins: int) -> Iterator[Spins]:
-    spins = parsed("spins", count(1), spins)
-    return played(recipe, range(1, spins + 1), spins)
+    spins = parse_option("spins", count(1), spins)
+    return play_batches(recipe, range(1, spins + 1), spins)
 
 
 def bugged_sessions(sessions: int, seed: int, share: float) -> Integers:
     """Which of a run's sessions a fault of the `sessions` kind strikes, at this size."""
     numbers = np.arange(1, sessions + 1)
-    return numbers[faults.bugged(Streams(seed, numbers), share)]
+    return numbers[faults.mark_bugged(Streams(seed, numbers), share)]
 
 
-def played(recipe: Recipe, sessions: range, most_spins: int) -> Iterator[Spins]:
+def play_batches(recipe: Recipe, sessions: range, most_spins: int) -> Iterator[Spins]:
     """These sessions, a batch at a time, until they end or have given `most_spins`."""
     size = sessions_for(recipe, min(most_spins, BATCH_SPINS))
     for start in range(0, len(sessions), size):
@@ -134,7 +134,7 @@ def _batch(recipe: Recipe, sessions: Integers, lengths: Integers) -> Spins:
 
 def _states(recipe: Recipe, streams: Streams, offsets: Integers) -> States:
     if recipe.fault == "shared-stream":
-        sharing = faults.bugged(streams, recipe.size or 0)
+        sharing = faults.mark_bugged(streams, recipe.size or 0)
         streams = replace(streams, sessions=np.where(sharing, -1, streams.sessions))
     states = spin_states(streams.keys(Purpose.GAME), offsets)
     if recipe.reorder_from:

@@ -12,7 +12,16 @@ from gia_dist.games.config_faults import CONFIG_FAULTS, ConfigFault
 from gia_dist.games.configs import FAIR, GameConfig
 from gia_dist.games.names import ALL_GAMES, FAULTS, LAYOUTS, PERIOD, SETUP, THESIS, USUAL_STAKES
 from gia_dist.games.rules import TRIAL_SPINS, list_prizes
-from gia_dist.parsers import Parser, count, fraction, number, one_of, parsed, suggestion, switch
+from gia_dist.parsers import (
+    Parser,
+    count,
+    fraction,
+    number,
+    one_of,
+    parse_option,
+    suggestion,
+    switch,
+)
 
 # A session is played in one piece, at about 100 bytes a spin.
 LONGEST_SESSION = 5_000_000
@@ -63,7 +72,7 @@ class Recipe:
         _choose("game", game, ALL_GAMES)
         name, size, config_faults = _parse_faults(game, fault)
         options = {
-            _choose("option", option, SETUP): parsed(option, _PARSERS.get(option, str), value)
+            _choose("option", option, SETUP): parse_option(option, _PARSERS.get(option, str), value)
             for option, value in setup.items()
             if value is not None
         }
@@ -159,21 +168,21 @@ def _explain_no_effect(recipe: Recipe) -> str | None:
     return None
 
 
-def _listed(value: Any, separator: str) -> list[Any]:
+def _as_list(value: Any, separator: str) -> list[Any]:
     if isinstance(value, str):
         return value.split(separator)
     return list(value) if isinstance(value, Iterable) else [value]
 
 
 def _session_spins(value: Any) -> tuple[int, int]:
-    bounds = [count(1)(bound) for bound in _listed(value, "-")]
+    bounds = [count(1)(bound) for bound in _as_list(value, "-")]
     if len(bounds) not in (1, 2) or not bounds[0] <= bounds[-1] <= LONGEST_SESSION:
         raise ValueError(f"N or MIN-MAX, from 1 to {LONGEST_SESSION:,}")
     return bounds[0], bounds[-1]
 
 
 def _stakes(value: Any) -> tuple[float, ...]:
-    stakes = sorted(number(0.001, 1e9)(stake) for stake in _listed(value, ","))
+    stakes = sorted(number(0.001, 1e9)(stake) for stake in _as_list(value, ","))
     if not stakes:
         raise ValueError("one or more stakes")
     return tuple(stakes)

@@ -48,7 +48,7 @@ RULES = {
 
 
 @dataclass(frozen=True)
-class Profile:
+class UsualPlay:
     """A game's usual play, from which faults take the wins that they add."""
 
     wins: Floats
@@ -57,10 +57,10 @@ class Profile:
 
 
 @cache
-def profile(game: str) -> Profile:
+def profile(game: str) -> UsualPlay:
     results = _play_sample(game, FAIR[game], SAMPLE_SPINS)
     wins = results[results > 0]
-    return Profile(wins, len(wins) / (SAMPLE_SPINS - len(wins)), results.mean())
+    return UsualPlay(wins, len(wins) / (SAMPLE_SPINS - len(wins)), results.mean())
 
 
 @lru_cache

@@ -42,7 +42,7 @@ class Spins:
         fewer = replace(self, sessions=self.sessions[:kept], modes=self.modes[:kept])
         return fewer._select(slice(spins), offsets)
 
-    def shortened(self, lengths: Integers) -> "Spins":
+    def shorten(self, lengths: Integers) -> "Spins":
         return self._select(self.numbers <= self.each_spin(lengths), offsets_of(lengths))
 
     def _select(self, kept: slice | NDArray[np.bool_], offsets: Integers) -> "Spins":

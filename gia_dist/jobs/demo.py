@@ -34,12 +34,12 @@ def demo(*, client: "Client | None" = None, **options: Any) -> Verification:
         result = verify_on(engine, baseline, candidate, settings)
     return replace(
         result,
-        baseline=_named(result.baseline, "slot, before the bug"),
-        candidate=_named(result.candidate, "slot, after the bug"),
+        baseline=_rename(result.baseline, "slot, before the bug"),
+        candidate=_rename(result.candidate, "slot, after the bug"),
         notes=[BUG, *result.notes],
     )
 
 
-def _named(run: RunFigures, name: str) -> RunFigures:
+def _rename(run: RunFigures, name: str) -> RunFigures:
     # Its file is gone by the time anyone reads the result.
     return replace(run, reading=replace(run.reading, source=name, fingerprint=None))

@@ -13,7 +13,7 @@ from gia_dist.games import files
 from gia_dist.games.names import DEFAULT_SPINS, SETUP, STANDARD_OUTPUT
 from gia_dist.games.playing import sessions_for
 from gia_dist.games.recipe import Recipe
-from gia_dist.parsers import count, parsed
+from gia_dist.parsers import count, parse_option
 from gia_dist.results.base import FORMAT, plain
 from gia_dist.runs.sources import redact
 from gia_dist.settings import SIMULATE, Settings
@@ -137,7 +137,7 @@ def simulate(
     del arguments["spins"], arguments["layout"]  # These two are no settings of a comparison here.
     settings = Settings.parse(collect_settings(arguments), SIMULATE)
     recipe = Recipe.parse(game, settings.seed, layout, fault, setup)
-    size = parsed("spins", count(1), spins)
+    size = parse_option("spins", count(1), spins)
     path = os.fspath(output)
     # A bad name is refused before any cluster starts.
     files.format_of(path)

@@ -15,7 +15,7 @@ from gia_dist.ratio.folds import FEWEST_SERIES
 from gia_dist.results.classifier import Classification
 from gia_dist.results.sweep import Sweep, SweepPoint
 from gia_dist.runs.formats.pipes import as_pipe
-from gia_dist.settings import SWEEP, Settings, declared
+from gia_dist.settings import SWEEP, Settings, list_fields
 from gia_dist.settings.keywords import collect_settings, document_settings
 
 Trial = tuple[int, Settings]  # A point's place in the sweep, and its settings.
@@ -107,13 +107,13 @@ def sweep(
     settings = Settings.parse(collect_settings(locals()), SWEEP)
     names, trials = _trials(settings, vary)
     found: dict[int, Classification | None] = {}
-    readings = _grouped(enumerate(trials), _read_by)
+    readings = _group(enumerate(trials), _read_by)
     if len(readings) > 1 and any(map(as_pipe, (baseline, candidate, settings.control))):
         raise SettingError("This sweep reads the runs several times, and a pipe only allows one.")
     with connect(settings, client) as engine:
         for shared, alike in readings:
-            runs = _opened(engine, baseline, candidate, shared)
-            found.update(_classified(engine, runs, alike))
+            runs = _open(engine, baseline, candidate, shared)
+            found.update(_classify_each(engine, runs, alike))
         if not any(found.values()):
             raise InputError(f"{TOO_FEW} Give more spins, or a smaller --length.")
         fixed = settings.to_dict(SWEEP)
@@ -137,7 +137,7 @@ def _trials(settings: Settings, vary: Mapping[str, Any]) -> tuple[list[str], lis
         raise SettingError("vary must name a setting and its values, as {'trees': [20, 200]} does.")
     choices = {name.replace("-", "_"): _choices(name, values) for name, values in vary.items()}
     trials = [
-        settings.updated(dict(zip(choices, values, strict=True)), SWEEP)
+        settings.override(dict(zip(choices, values, strict=True)), SWEEP)
         for values in product(*choices.values())
     ]
     for trial in trials:
@@ -146,7 +146,7 @@ def _trials(settings: Settings, vary: Mapping[str, Any]) -> tuple[list[str], lis
 
 
 def _choices(name: str, values: Any) -> list[Any]:
-    setting = {setting.name: setting for setting in declared(SWEEP)}.get(name.replace("-", "_"))
+    setting = {setting.name: setting for setting in list_fields(SWEEP)}.get(name.replace("-", "_"))
     if setting and setting.metadata["group"] in ("cluster", "labels"):
         raise SettingError(f"{name} never changes a result, so there is nothing to sweep.")
     if isinstance(values, str) or not isinstance(values, Iterable) or not (values := list(values)):
@@ -156,7 +156,7 @@ def _choices(name: str, values: Any) -> list[Any]:
     return [None if optional and str(value).lower() == "none" else value for value in values]
 
 
-def _grouped(
+def _group(
     trials: Iterable[Trial], key: Callable[[Settings], Hashable]
 ) -> list[tuple[Settings, list[Trial]]]:
     """The trials that have the same key, each group with the settings of its first."""
@@ -170,9 +170,7 @@ def _read_by(settings: Settings) -> Hashable:
     return repr(settings.to_dict(("reading", "sample"))), id(settings.control)
 
 
-def _opened(
-    engine: Engine, baseline: Any, candidate: Any, settings: Settings
-) -> list[RemoteProfile]:
+def _open(engine: Engine, baseline: Any, candidate: Any, settings: Settings) -> list[RemoteProfile]:
     control = [] if settings.control is None else [settings.control]
     runs = open_profiles(engine, [baseline, candidate, *control], settings)
     if any(own.run.tables for own in runs):
@@ -180,10 +178,10 @@ def _opened(
     return runs
 
 
-def _classified(
+def _classify_each(
     engine: Engine, runs: list[RemoteProfile], trials: list[Trial]
 ) -> Iterator[tuple[int, Classification | None]]:
-    for shared, alike in _grouped(trials, get_feature_settings):
+    for shared, alike in _group(trials, get_feature_settings):
         with engine.stage("features"):
             samples = [sample_of(engine, run) for run in runs]
             features = featurize(engine, samples, runs[0].run.step_spins, shared)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats, pooled
+from gia_dist.arrays import Floats, allocate
 from gia_dist.hashing import factorize_floats
 from gia_dist.jit import read_only
 from gia_dist.lazy import cached
@@ -90,7 +90,7 @@ class CodedBlock:
         return prizes.expand(len(self.block.net)) >= first
 
     def new_codes(self) -> Codes:
-        return pooled(len(self.block.net), np.uint16)
+        return allocate(len(self.block.net), np.uint16)
 
     def categorize(self, context: Context) -> Factor:
         numbers = context.categorize(self)

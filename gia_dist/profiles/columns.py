@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gia_dist.arrays import Floats, pooled
+from gia_dist.arrays import Floats, allocate
 from gia_dist.jit import read_only
 from gia_dist.profiles import column_kernels, grid
 from gia_dist.profiles.column_kernels import Codes
@@ -76,7 +76,7 @@ class ColumnStatistics:
     def of(cls, block: Block, single_spins: bool, cutoff: int) -> "ColumnStatistics":
         assert block.logged is not None
         groups, offsets = groups_of(block), read_only(block.offsets)
-        weights = pooled(len(block.net), np.uint64)
+        weights = allocate(len(block.net), np.uint64)
         # Where the stake is unknown, a win is one that gains.
         wins = block.net if single_spins else (block.net > 0) - 1.0
         column_kernels.pack_wins(read_only(wins), WIN_CAP, TICKS, _STEP_BITS, weights)

@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gia_dist.arrays import Floats, Integers, pooled
+from gia_dist.arrays import Floats, Integers, allocate
 from gia_dist.jit import read_only
 from gia_dist.profiles import kernels
 from gia_dist.profiles.kernels import Codes
@@ -33,7 +33,7 @@ class Factor:
         keys, coarse = np.unique(key_of_code, return_inverse=True)
         if len(keys) == 1:
             return cls(None, keys)
-        recoded = pooled(len(codes), np.uint16)
+        recoded = allocate(len(codes), np.uint16)
         kernels.recode(read_only(codes), coarse.astype(np.uint16), recoded)
         return cls(recoded, keys)
 
@@ -139,7 +139,7 @@ def cross(major: Factor, minor: Factor) -> Factor:
 
 
 def _zeros(shape: list[int], dtype: DTypeLike) -> np.ndarray:
-    values = pooled(math.prod(shape), dtype).reshape(shape)
+    values = allocate(math.prod(shape), dtype).reshape(shape)
     values.fill(0)
     return values
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from gia_dist.arrays import Floats, Integers, concatenated
+from gia_dist.arrays import Floats, Integers, join_parts
 from gia_dist.hashing import GOLDEN, mix
 from gia_dist.jit import read_only
 from gia_dist.profiles import kernels
@@ -117,7 +117,7 @@ class SequenceHashes:
     @classmethod
     def merge(cls, parts: Sequence["SequenceHashes"]) -> "SequenceHashes":
         names = ("hashes", "ranks", "keys", "ids")
-        columns = {name: concatenated([getattr(part, name) for part in parts]) for name in names}
+        columns = {name: join_parts([getattr(part, name) for part in parts]) for name in names}
         cutoff, ranks = min(part.cutoff for part in parts), columns["ranks"]
         if len(ranks) > MOST_SEQUENCES:
             cutoff = min(

@@ -8,7 +8,7 @@ from gia_dist.report.provenance import notes_section, provenance_section
 from gia_dist.report.tables import Cell, Row, Table
 from gia_dist.report.wording import p_value, percent, sentence
 from gia_dist.results.catalogue import WORST_FIRST, Catalogue, Game
-from gia_dist.wording import counted, listed
+from gia_dist.wording import join_and, pluralize
 
 CORRECTION = (
     "A corrected p-value allows for the number of games, by Holm's method. A suspect is changed by "
@@ -45,14 +45,14 @@ def outline_catalogue(result: Catalogue) -> Outline:
         counts = [
             f"{result.counts[v]:,} {STATES[v]}" for v in WORST_FIRST[:3] if result.counts.get(v)
         ]
-        answer = f"{len(blocking):,} of {counted(len(result.games), 'game')}: {listed(counts)}."
+        answer = f"{len(blocking):,} of {pluralize(len(result.games), 'game')}: {join_and(counts)}."
         parts = (replace(table(blocking), most_rows=None), CORRECTION)
         sections.append(Section("Which games block the release?", answer, parts, is_open=True))
     if passing:
-        answer = f"{counted(len(passing), 'game')} came out unchanged."
+        answer = f"{pluralize(len(passing), 'game')} came out unchanged."
         rest = replace(table(passing), most_rows=None)
         sections.append(Section("Which games can go ahead?", answer, [rest], not blocking))
     sections += [notes_section({}, result.notes), provenance_section(result, {})]
-    action = f"hold {counted(len(blocking), 'game')}" if blocking else "go ahead"
+    action = f"hold {pluralize(len(blocking), 'game')}" if blocking else "go ahead"
     heading = f"{result.verdict.capitalize()}: {action}"
     return Outline(heading, result.message, sections, result.verdict)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from gia_dist.report.axes import Axis
-from gia_dist.report.wording import known, shortened
+from gia_dist.report.wording import known, shorten
 
 Values = Sequence[float | None]
 
@@ -115,8 +115,8 @@ def _join(points: list[str]) -> str:
 
 
 def _shorten(text: str) -> str:
-    words = (shortened(word, LONGEST_WORD) for word in text.split())
-    return shortened(" ".join(words), LONGEST_LABEL)
+    words = (shorten(word, LONGEST_WORD) for word in text.split())
+    return shorten(" ".join(words), LONGEST_LABEL)
 
 
 def _width_of(text: str) -> float:

@@ -9,7 +9,7 @@ from gia_dist.report.tables import Cell, Row, Table
 from gia_dist.report.wording import ABSENT, amount, figure, one_in, p_value, percent, whole
 from gia_dist.results.columns import ColumnReplay, DeclaredFigure, PrizeCount, SpinRows
 from gia_dist.results.verdict import Judged, RunFigures, Summary, Verification
-from gia_dist.wording import counted, listed
+from gia_dist.wording import join_and, pluralize
 
 KINDS = {
     "outcome": "taken as outcomes",
@@ -26,7 +26,9 @@ def describe_columns(result: Judged) -> str:
     for kind, use in KINDS.items():
         names = [own.name for own in result.columns if own.kind == kind]
         if names:
-            named = ", ".join(names) if len(names) <= MOST_NAMES else counted(len(names), "column")
+            named = (
+                ", ".join(names) if len(names) <= MOST_NAMES else pluralize(len(names), "column")
+            )
             clauses.append(f"{use}: {named}")
     return "; ".join(clauses)
 
@@ -35,13 +37,13 @@ def columns_section(result: Judged) -> Section | None:
     if not result.columns:
         return None
     counts = Counter[str](own.kind for own in result.columns)
-    answer = listed([f"{counts[kind]:,} {use}" for kind, use in KINDS.items() if counts[kind]])
+    answer = join_and([f"{counts[kind]:,} {use}" for kind, use in KINDS.items() if counts[kind]])
     rows: list[Row] = [
         [own.name, f"{own.kind}, meant to change" if own.expected else own.kind, own.reason]
         for own in result.columns
     ]
     table = Table(["Column", "Taken as", "Why"], rows, "ttt")
-    answer = f"Of {counted(len(result.columns), 'further column')}: {answer}."
+    answer = f"Of {pluralize(len(result.columns), 'further column')}: {answer}."
     is_open = any(own.kind == "other" for own in result.columns) and bool(result.reason)
     return Section("How was each column taken?", answer, [table], is_open)
 
@@ -62,7 +64,7 @@ def parts_section(runs: Mapping[str, RunFigures]) -> Section | None:
     table = parts_table(runs)
     if not table.rows:
         return None
-    answer = f"The win is the sum of {counted(len(table.rows), 'column')}."
+    answer = f"The win is the sum of {pluralize(len(table.rows), 'column')}."
     return Section("What did each part of the win pay?", answer, [table], is_open=len(runs) == 1)
 
 
@@ -112,9 +114,9 @@ def declared_section(result: Summary) -> Section | None:
     if not result.declared:
         return None
     differing = [own.name for own in result.declared if own.p_value < result.alpha]
-    answer = f"None of the {counted(len(result.declared), 'figure')} here differs beyond chance."
+    answer = f"None of the {pluralize(len(result.declared), 'figure')} here differs beyond chance."
     if differing:
-        answer = f"No, not in {listed(differing)}."
+        answer = f"No, not in {join_and(differing)}."
     about = "Each declared figure stands for whatever rounds to it."
     question = "Does the run agree with the PAR sheet?"
     return Section(question, answer, [declared_table(result), about], is_open=True)

@@ -10,7 +10,7 @@ from gia_dist.report.outline import Charts, Heading, Item, Items, Outline, Part,
 from gia_dist.report.provenance import notes_section, provenance_section
 from gia_dist.report.wording import figure, known, p_value, percent, points, sentence
 from gia_dist.results.verdict import Finding, Judged, Replay, RunFigures, Summary, Verification
-from gia_dist.wording import amount, counted, listed
+from gia_dist.wording import amount, join_and, pluralize
 
 Runs = Mapping[str, RunFigures]
 
@@ -28,7 +28,9 @@ def advise(result: Verification | Summary) -> str:
     if result.verdict == "unchanged":
         unchecked = sum(own.unchecked for own in getattr(result, "information", []))
         return (
-            f"review {counted(unchecked, 'difference')}, then go ahead" if unchecked else "go ahead"
+            f"review {pluralize(unchecked, 'difference')}, then go ahead"
+            if unchecked
+            else "go ahead"
         )
     needed = result.sensitivity.spins_needed if result.sensitivity else None
     runs = runs_of(result)
@@ -53,7 +55,7 @@ def outline_judged(result: Verification | Summary) -> Outline:
     readings = {name: run.reading for name, run in runs.items()}
     information = getattr(result, "information", [])
     sections = [
-        _missed(result),
+        _blind_spots(result),
         _findings(result),
         _information(result, information),
         _other_plots(result, information),
@@ -83,12 +85,12 @@ def _is_identical(result: Judged) -> bool:
     return result.verdict == "unchanged" and bool(result.settings.get("expect_identical"))
 
 
-def _missed(result: Judged) -> Section | None:
+def _blind_spots(result: Judged) -> Section | None:
     skipped = [check.name for check in result.checks if check.p_value is None]
     texts = [sentence(result.sensitivity.message)] if result.sensitivity else []
     if skipped:
         checks = "checks" if len(skipped) > 1 else "check"
-        texts.append(f"The {listed(skipped)} {checks} did not run.")
+        texts.append(f"The {join_and(skipped)} {checks} did not run.")
     return Section("What could have been missed?", " ".join(texts)) if texts else None
 
 
@@ -113,7 +115,7 @@ def _list_findings(
     causes = sum(own.follows is None for own in findings[skipped:])
     parts: list[Part] = [Items(items[:causes], first_number + skipped)] if causes else []
     if effects := items[causes:]:
-        summary = f"{counted(len(effects), 'difference')} that may follow from the above"
+        summary = f"{pluralize(len(effects), 'difference')} that may follow from the above"
         parts.append(Items(effects, first_number + skipped + causes, summary))
     return parts
 
@@ -127,7 +129,7 @@ def _findings(result: Judged) -> Section | None:
         answer = f"{sentence(main.message)} {answer}"
     parts: list[Part] = [Charts([plots.categorical(main.plot) if main.plot else None], 1)]
     if causes := sum(own.follows is None for own in rest):
-        parts.append(Heading(counted(causes, "more finding")))
+        parts.append(Heading(pluralize(causes, "more finding")))
     parts += _list_findings(result, result.findings, 1, skipped=1)
     return Section("What is the evidence?", answer, parts, is_open=True)
 
@@ -147,11 +149,11 @@ def _information(result: Judged, findings: Sequence[Finding]) -> Section | None:
     unchecked = sum(own.unchecked for own in findings)
     answers = []
     if unchecked:
-        answers.append(f"{counted(unchecked, 'difference')} that a person should review")
+        answers.append(f"{pluralize(unchecked, 'difference')} that a person should review")
     if rest := len(findings) - unchecked:
-        answers.append(f"{counted(rest, 'difference')} that may not be a fault of the game")
+        answers.append(f"{pluralize(rest, 'difference')} that may not be a fault of the game")
     is_open = bool(unchecked) or result.verdict == "inconclusive"
-    answer = f"The checks found {listed(answers)}."
+    answer = f"The checks found {join_and(answers)}."
     items = _list_findings(result, findings, len(result.findings) + 1)
     return Section("What else differs?", answer, items, is_open)
 
@@ -205,7 +207,7 @@ def _levels(runs: Runs) -> Section | None:
     table = tables.levels(runs)
     if not table.rows:
         return None
-    answer = f"The table gives the RTP at each of {counted(len(table.rows), 'value')}."
+    answer = f"The table gives the RTP at each of {pluralize(len(table.rows), 'value')}."
     return Section("What did each mode pay?", answer, [table], is_open=len(runs) == 1)
 
 
@@ -244,8 +246,10 @@ def _checks(result: Judged) -> Section | None:
     if not ran:
         return None
     differing = [check.name for check in ran if (check.p_value or 0) < result.alpha]
-    found = f"these found a difference: {listed(differing)}" if differing else "found no difference"
-    answer = f"{counted(len(ran), 'check')} ran, and {found}."
+    found = (
+        f"these found a difference: {join_and(differing)}" if differing else "found no difference"
+    )
+    answer = f"{pluralize(len(ran), 'check')} ran, and {found}."
     about = (
         "Each p-value already allows for the number of tests, so compare it directly with alpha, "
         f"{result.alpha:g}."

@@ -9,7 +9,7 @@ from gia_dist.report.tables import Cell, Row, Table, interval
 from gia_dist.report.wording import figure, known, p_value, percent, points, whole
 from gia_dist.results.looks import Look
 from gia_dist.results.verdict import Judged, Sensitivity
-from gia_dist.wording import counted
+from gia_dist.wording import pluralize
 
 ABOUT = (
     "Each look has a share of alpha, which its p-value already allows for. The margin's "
@@ -33,7 +33,7 @@ def looks_section(result: Judged) -> Section | None:
         for look in looks
     ]
     table = Table(["Spins", "Difference", "interval", "p-value", ""], rows, "ffaft")
-    answer = f"It stopped at {looks[-1].spins:,} spins, after {counted(len(looks), 'look')}."
+    answer = f"It stopped at {looks[-1].spins:,} spins, after {pluralize(len(looks), 'look')}."
     chart = Charts([draw_looks(looks, found) if found else None], 1)
     question = "When did the simulation stop?"
     return Section(question, answer, [chart, table, ABOUT], is_open=not result.findings)

@@ -68,7 +68,7 @@ def bullets(texts: Sequence[str]) -> Items:
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """A table's column with its asides, which a page sets inside the same cells."""
 
     name: str
@@ -87,18 +87,18 @@ class Column:
         return 2 + max(map(len, [*texts, *words]), default=0)
 
 
-def list_columns(table: Table) -> list[Column]:
+def list_columns(table: Table) -> list[TableColumn]:
     columns = []
     for at, kind in enumerate(table.kinds):
         if kind != "a":
             has_aside = table.kinds[at + 1 : at + 2] == "a"
             cells = [(row[at], str(row[at + 1]) if has_aside else "") for row in table.rows]
             aside = table.header[at + 1] if has_aside else ""
-            columns.append(Column(table.header[at], aside, kind, cells))
+            columns.append(TableColumn(table.header[at], aside, kind, cells))
     return columns
 
 
-def fits_a_phone(columns: Sequence[Column]) -> bool:
+def fits_a_phone(columns: Sequence[TableColumn]) -> bool:
     """If not, each row becomes a few lines there. Sentences need the whole width."""
     has_prose = any(len(str(cell)) > 40 for column in columns for cell, _ in column.cells)
     return not has_prose and sum(column.characters for column in columns) <= PHONE_CHARACTERS

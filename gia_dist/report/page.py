@@ -13,7 +13,7 @@ from gia_dist.report.judged import outline_judged
 from gia_dist.report.models import outline_outliers
 from gia_dist.report.outline import Outline, fits_a_phone, list_columns
 from gia_dist.report.sweep import outline_sweep
-from gia_dist.report.wording import printable, sentence, shortened
+from gia_dist.report.wording import printable, sentence, shorten
 from gia_dist.results.base import Result
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -51,7 +51,7 @@ def render(template: str, result: Result, **values: Any) -> str:
 def _inert(value: Any) -> Any:
     if isinstance(value, Markup):
         return value
-    return shortened(printable(value), LONGEST_TEXT)
+    return shorten(printable(value), LONGEST_TEXT)
 
 
 @cache
@@ -67,6 +67,6 @@ def _environment() -> jinja2.Environment:
         optimized=False,  # A template is rendered once: folding its constants costs more.
     )
     style = Markup((TEMPLATES / "style.css").read_text(encoding="utf-8"))
-    functions = (fits_a_phone, list_columns, sentence, shortened)
+    functions = (fits_a_phone, list_columns, sentence, shorten)
     environment.globals.update({function.__name__: function for function in functions}, style=style)
     return environment

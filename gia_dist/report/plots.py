@@ -6,7 +6,7 @@ from statistics import median
 
 from gia_dist.report import axes
 from gia_dist.report.chart import Chart
-from gia_dist.report.wording import figure, fixed, known, printable, rarity, sentence, shortened
+from gia_dist.report.wording import figure, fixed, known, printable, rarity, sentence, shorten
 from gia_dist.results.base import Line, Plot
 from gia_dist.results.classifier import Case, Classification
 from gia_dist.results.outliers import AbnormalSession, BalanceRange, Extremes
@@ -87,7 +87,7 @@ def _shade(chart: Chart, marked: list[int], names: Sequence[str]) -> None:
     marked = [index for index in marked if 0 <= index < len(names)]
     name = "What the finding names"
     if len(marked) == 1:
-        name += f": {shortened(printable(names[marked[0]]), 40)}"
+        name += f": {shorten(printable(names[marked[0]]), 40)}"
     lows, highs = [chart.y.low] * 2, [chart.y.high] * 2
     for start in (index for index in marked if index - 1 not in marked):
         stop = next(index for index in range(start, len(names) + 1) if index not in marked)
@@ -204,7 +204,7 @@ def _balance(session: AbnormalSession, usual: BalanceRange) -> Chart:
     spins, low, high = usual.spins[:reach], usual.low[:reach], usual.high[:reach]
     x = axes.linear("Spins", [0, *session.curve_spins, *spins], steps=4)
     y = axes.linear("Balance, from the start", [0, *session.curve_balance, *low, *high], steps=4)
-    name = shortened(printable(session.session), 28)
+    name = shorten(printable(session.session), 28)
     chart = Chart(name if name.startswith("spins ") else f"Session {name}", x, y, height=140)
     chart.band(spins, low, high, "baseline", "98% of baseline")
     chart.line(spins, usual.median, "thin baseline")

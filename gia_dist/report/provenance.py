@@ -7,8 +7,8 @@ from gia_dist.report import tables
 from gia_dist.report.outline import Definitions, Section, bullets
 from gia_dist.report.wording import fixed
 from gia_dist.results.base import Reading, Result
-from gia_dist.settings import declared
-from gia_dist.wording import counted
+from gia_dist.settings import list_fields
+from gia_dist.wording import pluralize
 
 # The estimators that each of these prefixes' settings belong to. The rest are the forests'.
 _PREFIXES = {"svm_": "svm", "lstm_": "lstm"}
@@ -19,7 +19,7 @@ def notes_section(readings: Mapping[str, Reading], general: list[str]) -> Sectio
     notes = tables.notes(readings, general)
     if not notes:
         return None
-    answer = f"There {'is' if len(notes) == 1 else 'are'} {counted(len(notes), 'note')}."
+    answer = f"There {'is' if len(notes) == 1 else 'are'} {pluralize(len(notes), 'note')}."
     return Section("Is there anything else to know?", answer, [bullets(notes)], is_open=True)
 
 
@@ -49,7 +49,7 @@ def _list_seeds(reading: Reading) -> str:
 
 def used_settings(result: Result) -> dict[str, Any]:
     """Those that had a value, and whose stage ran."""
-    groups = {field.name: field.metadata["group"] for field in declared()}
+    groups = {field.name: field.metadata["group"] for field in list_fields()}
     idle = set()
     if getattr(result, "classifier", True) is None:
         idle |= {"classifier", "estimator"}

@@ -8,7 +8,7 @@ from typing import TextIO
 from rich.cells import cell_len
 
 from gia_dist.report.tables import Cell, Row, Table
-from gia_dist.report.wording import printable, sentence, shortened
+from gia_dist.report.wording import printable, sentence, shorten
 
 COLOURS = {"changed": "1;31", "unchanged": "1;32", "inconclusive": "1;33", "error": "1;35"}
 WIDEST_COLUMN = 60
@@ -31,7 +31,7 @@ class Screen:
         word = Cell(verdict.upper(), tone=verdict) if verdict else ""
         return self.table(Table([], [[word, sentence(message)]], "tt"))
 
-    def labelled(self, lines: list[tuple[str, str]]) -> Paragraph:
+    def list_labels(self, lines: list[tuple[str, str]]) -> Paragraph:
         return self.table(Table([], [[label, text] for label, text in lines if text], "tt"))
 
     def table(self, table: Table) -> Paragraph:
@@ -46,13 +46,13 @@ class Screen:
         lines = ["".join(cells) for cells in zip(*(texts for texts, _ in padded), strict=True)]
         if flows:
             indent = sum(width for _, width in padded)
-            ends = [self._wrapped(printable(row[-1]), indent) for row in rows]
+            ends = [self._wrap(printable(row[-1]), indent) for row in rows]
             lines = [line + end for line, end in zip(lines, ends, strict=True)]
         return [line.rstrip() for line in lines]
 
     def _column(self, cells: Row, kind: str) -> tuple[list[str], int]:
         """The cells at one width, and that width. An empty column takes no room."""
-        texts = [shortened(printable(cell), WIDEST_COLUMN) for cell in cells]
+        texts = [shorten(printable(cell), WIDEST_COLUMN) for cell in cells]
         widest = max(map(cell_len, texts))
         gutter = "  " if widest else ""
         padded = []
@@ -63,7 +63,7 @@ class Screen:
             padded.append((gap + text if kind == "f" else text + gap) + gutter)
         return padded, widest + len(gutter)
 
-    def _wrapped(self, text: str, indent: int) -> str:
+    def _wrap(self, text: str, indent: int) -> str:
         if self.width is None or self.width - indent < NARROWEST_PROSE:
             return text
         # A path must stay whole to be copied.

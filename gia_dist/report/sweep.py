@@ -8,7 +8,7 @@ from gia_dist.report.tables import Row, Table, setting_text
 from gia_dist.report.wording import figure, fixed, p_value, whole
 from gia_dist.results.base import Line, Plot
 from gia_dist.results.sweep import Sweep, SweepPoint
-from gia_dist.wording import counted
+from gia_dist.wording import pluralize
 
 ALPHA = 0.01
 CHANCE = 0.5
@@ -39,7 +39,7 @@ def answer(result: Sweep) -> str:
     tried = [(own.value, own.classifier) for own in result.points if own.classifier]
     if not tried:
         return "the runs have too few series for a classifier at any of these values"
-    values = f"{counted(len(tried), 'value')} of {result.setting}"
+    values = f"{pluralize(len(tried), 'value')} of {result.setting}"
     level = f"at a level of {ALPHA} for them all"
     found = [(value, own) for value, own in tried if own.p_value * len(tried) < ALPHA]
     if not found:

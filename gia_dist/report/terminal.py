@@ -22,7 +22,7 @@ def terminal_summary(result: Any, stream: TextIO, page: str | None = None) -> st
     """`page` is where the result's report was written."""
     screen = Screen(stream)
     paragraphs = [*_BODIES[result.job](result, screen)]
-    paragraphs.append(screen.labelled([("Report", page or "")]))
+    paragraphs.append(screen.list_labels([("Report", page or "")]))
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 
 
@@ -96,7 +96,7 @@ def _verification(result: Verification, screen: Screen) -> Iterator[Paragraph]:
         _, words = classifier_answer(result.classifier, check, result.alpha)
         lines.append(("Classifier", sentence(words)))
     readings = {name: run.reading for name, run in runs.items()}
-    yield screen.labelled([*lines, *_evidence(result), *_read(readings, result.notes)])
+    yield screen.list_labels([*lines, *_evidence(result), *_read(readings, result.notes)])
 
 
 def _summary(result: Summary, screen: Screen) -> Iterator[Paragraph]:
@@ -110,12 +110,12 @@ def _summary(result: Summary, screen: Screen) -> Iterator[Paragraph]:
         [("Spins needed", sentence(result.spins_needed.message))] if result.spins_needed else []
     )
     read = _read({"Run": result.run.reading}, result.notes)
-    yield screen.labelled([*needed, *_evidence(result), *read])
+    yield screen.list_labels([*needed, *_evidence(result), *read])
 
 
 def _sources(result: Outliers | Sweep, screen: Screen) -> Paragraph:
     readings = {"Baseline": result.baseline, "Candidate": result.candidate}
-    return screen.labelled(_read(readings, result.notes))
+    return screen.list_labels(_read(readings, result.notes))
 
 
 def _outliers(result: Outliers, screen: Screen) -> Iterator[Paragraph]:
@@ -133,7 +133,7 @@ def _sweep(result: Sweep, screen: Screen) -> Iterator[Paragraph]:
 def _catalogue(result: Catalogue, screen: Screen) -> Iterator[Paragraph]:
     yield screen.table(catalogue.table(result.games.items()))
     yield screen.headline(result.verdict, result.message)
-    yield screen.labelled([("Note", note) for note in result.notes])
+    yield screen.list_labels([("Note", note) for note in result.notes])
 
 
 _BODIES: dict[str, Callable[[Any, Screen], Iterator[Paragraph]]] = {

@@ -16,7 +16,7 @@ def printable(value: Any) -> str:
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(value))
 
 
-def shortened(text: str, limit: int) -> str:
+def shorten(text: str, limit: int) -> str:
     """Cut from the middle: paths and ids tend to differ at their ends."""
     if len(text) <= limit:
         return text

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, ranges, sliced
+from gia_dist.arrays import Floats, Integers, join_parts, offsets_of, ranges, slice_rows, take_rows
 from gia_dist.hashing import mix
 from gia_dist.runs.logged import LoggedColumns
 
@@ -77,18 +77,18 @@ class Block:
     def take(self, units: NDArray[np.integer]) -> "Block":
         """A copy of these units."""
         lengths = self.offsets[units + 1] - self.offsets[units]
-        return self._picked(units, lengths, ranges(self.offsets[units], lengths))
+        return self._select(units, lengths, ranges(self.offsets[units], lengths))
 
     def take_steps(self, steps: Integers) -> "Block":
         """A copy of these steps, which rise. Units that have none of them are dropped."""
         lengths = np.diff(np.searchsorted(steps, self.offsets))
-        return self._picked(np.flatnonzero(lengths), lengths[lengths > 0], steps)
+        return self._select(np.flatnonzero(lengths), lengths[lengths > 0], steps)
 
     def between(self, first: int, stop: int) -> "Block":
         """A view of these consecutive units."""
         steps = slice(self.offsets[first], self.offsets[stop])
-        columns = sliced(slice(first, stop), *self._columns(BY_UNIT))
-        columns += sliced(steps, *self._columns(BY_STEP))
+        columns = slice_rows(slice(first, stop), *self._columns(BY_UNIT))
+        columns += slice_rows(steps, *self._columns(BY_STEP))
         offsets = self.offsets[first : stop + 1] - self.offsets[first]
         return Block(offsets=offsets, **dict(zip(BY_UNIT + BY_STEP, columns, strict=True)))
 
@@ -115,14 +115,16 @@ class Block:
                 replace(own, clusters=own.keys) if own.clusters is None else own for own in blocks
             ]
         names = BY_UNIT + BY_STEP
-        columns = {name: concatenated([getattr(block, name) for block in blocks]) for name in names}
+        columns = {name: join_parts([getattr(block, name) for block in blocks]) for name in names}
         lengths = np.concatenate([block.lengths for block in blocks])
         return Block(offsets=offsets_of(lengths), **columns)
 
     def _columns(self, names: tuple[str, ...]) -> list:
         return [getattr(self, name) for name in names]
 
-    def _picked(self, units: NDArray[np.integer], lengths: Integers, steps: Integers) -> "Block":
-        columns = picked(units, *self._columns(BY_UNIT)) + picked(steps, *self._columns(BY_STEP))
+    def _select(self, units: NDArray[np.integer], lengths: Integers, steps: Integers) -> "Block":
+        columns = take_rows(units, *self._columns(BY_UNIT)) + take_rows(
+            steps, *self._columns(BY_STEP)
+        )
         named = dict(zip(BY_UNIT + BY_STEP, columns, strict=True))
         return Block(offsets=offsets_of(lengths), **named)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats, concatenated, picked
+from gia_dist.arrays import Floats, join_parts, take_rows
 
 BLANK = -(2.0**400)
 FIRST_TEXT = 2.0**400  # The keys of texts lie from here to twice this.
@@ -58,10 +58,10 @@ class Column:
             keys = np.unique(np.concatenate([part.keys for part in parts]))
             parts = [part._on(keys) for part in parts]
         labels = merge_labels(part.labels for part in parts)
-        return cls(concatenated([part.codes for part in parts]), keys, labels)
+        return cls(join_parts([part.codes for part in parts]), keys, labels)
 
     def take(self, rows: NDArray[np.integer]) -> "Column":
-        taken = replace(self, codes=picked(rows, self.codes)[0])
+        taken = replace(self, codes=take_rows(rows, self.codes)[0])
         return taken.compact() if len(self.keys) > max(len(rows) // 8, FEW_KEYS) else taken
 
     def compact(self) -> "Column":

@@ -12,7 +12,7 @@ from gia_dist.parsers import (
     declared_rtp,
     expecting,
     number,
-    parsed,
+    parse_option,
     share,
     suggestion,
     switch,
@@ -188,18 +188,18 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
     @classmethod
     def parse(cls, values: Mapping[str, Any], groups: tuple[str, ...] | None = None) -> "Settings":
         """Check values as users type or pass them. With `groups`, other settings are refused."""
-        return cls().updated(values, groups)
+        return cls().override(values, groups)
 
-    def updated(
+    def override(
         self, values: Mapping[str, Any], groups: tuple[str, ...] | None = None
     ) -> "Settings":
-        known = {field.name: field for field in declared(groups)}
+        known = {field.name: field for field in list_fields(groups)}
         checked = {}
         for key, value in values.items():
             name = key.replace("-", "_")
             if name not in known:
                 raise SettingError(f"There is no setting {key!r} here.{suggestion(name, known)}")
-            checked[name] = _parsed(known[name], value)
+            checked[name] = _parse(known[name], value)
         if self.label and "label" in checked:
             checked["label"] = {**self.label, **(checked["label"] or {})}
         settings = replace(self, **checked)
@@ -212,14 +212,14 @@ class Settings(ReadingSettings, OutcomeSettings, SimulatorSettings):
         plain = (type(None), bool, int, float, str, dict)
         values = {
             field.name: getattr(self, field.name)
-            for field in declared(groups)
+            for field in list_fields(groups)
             if field.metadata["group"] != "cluster" and not field.metadata["is_secret"]
         }
         for name in ("expect_rtp", "rtp"):
             if values.get(name):
                 values |= {name: float(values[name]), f"{name}_tolerance": values[name].tolerance}
         return {
-            name: value if isinstance(value, plain) else _described(value)
+            name: value if isinstance(value, plain) else _describe(value)
             for name, value in values.items()
         }
 
@@ -236,23 +236,23 @@ DEMO = (*SIMULATE, "labels", "sample", *_JUDGED)
 VERIFY = (*DEMO, "reading", "simulators", "looks", "shards")
 
 
-def declared(groups: tuple[str, ...] | None = None) -> list[Field[Any]]:
+def list_fields(groups: tuple[str, ...] | None = None) -> list[Field[Any]]:
     return [f for f in fields(Settings) if groups is None or f.metadata["group"] in groups]
 
 
-def _parsed(field: Field[Any], value: Any) -> Any:
+def _parse(field: Field[Any], value: Any) -> Any:
     if value is None:
         return field.default
     if field.name == "estimator" and hasattr(value, "fit"):
         return value
     try:
-        return parsed(field.name, field.metadata["parse"], value)
+        return parse_option(field.name, field.metadata["parse"], value)
     except SettingError as error:
         if field.metadata["is_secret"]:
             raise SettingError(f"{str(error).partition('; got ')[0]}.") from None
         raise
 
 
-def _described(value: Any) -> str:
+def _describe(value: Any) -> str:
     # A frame's text would put its rows in the result.
     return "a data frame" if hasattr(value, "columns") else str(value)

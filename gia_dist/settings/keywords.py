@@ -6,14 +6,14 @@ import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from gia_dist.settings import declared
+from gia_dist.settings import list_fields
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def collect_settings(arguments: Mapping[str, Any]) -> dict[str, Any]:
     """From a function's `locals()`. Its `unknown` keywords are kept, to be refused with a hint."""
-    names = arguments.keys() & {setting.name for setting in declared()}
+    names = arguments.keys() & {setting.name for setting in list_fields()}
     return {name: arguments[name] for name in sorted(names)} | arguments["unknown"]
 
 
@@ -21,7 +21,7 @@ def document_settings(function: Function) -> Function:
     """Add each setting in the signature to the docstring, in the words of its option's help."""
     parameters, lines = inspect.signature(function).parameters, []
     text = inspect.cleandoc(function.__doc__ or "")
-    for setting in declared():
+    for setting in list_fields():
         parameter = parameters.get(setting.name)
         if parameter and f"\n{setting.name} : " not in text:
             choices = setting.metadata["choices"]

@@ -211,7 +211,7 @@ def _screen(squares: Floats, tried: int) -> Integers:
 def _test_weights(counts: Floats, strata: Integers, weights: Floats) -> Floats:
     own = counts[:, :, strata]
     values, exposure = np.einsum("rgtc,tc->rtg", own, weights), own.sum(axis=3).swapaxes(1, 2)
-    return significance.unpaired(values[0], exposure[0], values[1], exposure[1])
+    return significance.unpaired_test(values[0], exposure[0], values[1], exposure[1])
 
 
 def _tail(statistic: float, terms: Floats) -> float:

@@ -16,7 +16,7 @@ from gia_dist.jit import kernel
 CENTRE = 1.5
 
 
-def unpaired(
+def unpaired_test(
     baseline: Floats,
     baseline_exposure: Floats,
     candidate: Floats,
@@ -34,10 +34,10 @@ def unpaired(
     sums = np.ascontiguousarray(np.hstack([baseline, candidate]))
     exposures = np.ascontiguousarray(np.hstack([baseline_exposure, candidate_exposure]))
     floors = np.zeros(len(sums)) if least_variance is None else least_variance
-    return _unpaired(sums, exposures, baseline.shape[1], alike, floors)
+    return _run_unpaired(sums, exposures, baseline.shape[1], alike, floors)
 
 
-def paired(differences: Floats) -> Floats:
+def paired_test(differences: Floats) -> Floats:
     """Two-sided p-values that each row's differences between twins are as often up as down."""
     return np.array(
         [_two_sided(row, 0.5, row.sum() / 2) for row in np.array(differences, order="C")]
@@ -45,7 +45,9 @@ def paired(differences: Floats) -> Floats:
 
 
 @kernel
-def _unpaired(sums: Floats, exposures: Floats, split: int, alike: bool, floors: Floats) -> Floats:
+def _run_unpaired(
+    sums: Floats, exposures: Floats, split: int, alike: bool, floors: Floats
+) -> Floats:
     p_values = np.ones(len(sums))
     residuals = np.empty(sums.shape[1])
     for row in range(len(sums)):

@@ -53,7 +53,7 @@ class Balance:
     def may_bet_otherwise(self) -> bool:
         return min(self.mix["stake"], self.mix["by"]) < HINT
 
-    def confounded(self, level: float) -> frozenset[str]:
+    def list_confounders(self, level: float) -> frozenset[str]:
         """The covariates that both the players and the game seem to differ along."""
         return frozenset(c for c in COVARIATES if self.mix[c] < HINT and self.effect[c] < level)
 
@@ -76,7 +76,7 @@ def _test_mix(pair: Pair, covariate: str) -> float:
         # The running totals catch a shift that is spread over many levels.
         shares = np.concatenate([counts, counts.cumsum(axis=0)[1:-2]])
         arrays += [shares, np.broadcast_to(counts.sum(axis=0), shares.shape)]
-    p_values = significance.unpaired(*arrays)
+    p_values = significance.unpaired_test(*arrays)
     return float(p_values.min() * len(p_values))
 
 

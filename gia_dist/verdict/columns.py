@@ -32,7 +32,7 @@ from gia_dist.verdict.balance import COVARIATES, Balance
 from gia_dist.verdict.examination import BOUND, Examination, Gap
 from gia_dist.verdict.findings import Filed
 from gia_dist.verdict.margin import SampleSize, assess
-from gia_dist.wording import counted, listed
+from gia_dist.wording import join_and, pluralize
 
 # A column's own tests need far stronger evidence, so a mix that passes this cannot set them off.
 OTHER_MIX = 0.01
@@ -52,7 +52,7 @@ class ColumnFindings:
     def expected(self) -> str:
         """The names of the columns that were meant to change, and that vary."""
         series = self.design.expected if self.design else []
-        return listed(list(dict.fromkeys(name for own in series for name in own.sources)))
+        return join_and(list(dict.fromkeys(name for own in series for name in own.sources)))
 
 
 def examine_columns(
@@ -91,7 +91,7 @@ def examine_columns(
         roles=roles,
         evidence=trace_causes(known, design.win, design.depends, hints),
         unknown=trace_causes(unsure, design.win, design.depends),
-        choices=listed([own.name for own in choices]),
+        choices=join_and([own.name for own in choices]),
         facts=_replay_facts(design, matched, pairs) if matched else {},
         replay=pairs.describe() if pairs and pairs.differing else None,
         design=design,
@@ -124,7 +124,7 @@ def _replay_facts(
         return {}
     if pairs and pairs.unexpected:
         series = pairs.unexpected[0]
-        spins = counted(len(pairs.differing[series]), "spin")
+        spins = pluralize(len(pairs.differing[series]), "spin")
         words = f"the runs share a seed, and {series.name} differs in {spins}"
     elif matched.identical and not design.expected and (others := list_recounted(design)):
         words = f"the runs have the same wins, but {others[0].name} differs in some spins"
@@ -144,7 +144,7 @@ def add_columns(
         names = [use.name for use in roles.uses if use.kind == "other"]
         names = [name for name in evidence.explanation.columns if name in names]
         verb = "is" if len(names) == 1 else "are"
-        cause = f"{listed(names)} {verb} not known to be drawn by the game"
+        cause = f"{join_and(names)} {verb} not known to be drawn by the game"
         filed.append(Filed(evidence, "unknown", cause) if item.role == "gating" else item)
     if replay := found.replay:
         old = replay.message
@@ -267,7 +267,7 @@ def _measure_rest(design: Design | None, pair: Pair, size: SampleSize) -> Gap | 
     )
     largest = max(float(own.max()) for own in rests) - size.in_stakes
     size = replace(size, largest_gain=largest, largest_seen=largest, leverage=0.0, is_capped=False)
-    return Gap(difference, size, f"it leaves out {listed([own.name for own in free])}")
+    return Gap(difference, size, f"it leaves out {join_and([own.name for own in free])}")
 
 
 def pass_without_margin(size: SampleSize, words: str, settings: Settings) -> dict[str, str]:

@@ -13,7 +13,7 @@ from gia_dist.verdict import unrecorded
 from gia_dist.verdict.balance import CLEAR, HINT, Balance
 from gia_dist.verdict.difference import unmatched_share
 from gia_dist.verdict.findings import Filed
-from gia_dist.wording import amount, amounts, counted
+from gia_dist.wording import amount, amounts, pluralize
 
 MOST_REPEATING = 0.2
 MOST_UNMATCHED = 0.05
@@ -79,7 +79,7 @@ def find_confounders(
 ) -> Confounders:
     pair, runs = comparison.pair, [profile.run for profile in comparison.profiles]
     samples, is_thesis = [sample.block for sample in pair.samples], runs[0].step_spins > 1
-    confounded, has_memory = balance.confounded(CLEAR), memory.within_strata
+    confounded, has_memory = balance.list_confounders(CLEAR), memory.within_strata
     stops, lengths = balance.stop_differently, balance.mix["position"] < HINT
     played_otherwise = stops or balance.differs("position") or bool(confounded)
     follows_play = bool(confounded) or (has_memory and played_otherwise)
@@ -87,7 +87,7 @@ def find_confounders(
     hidden_stops = is_thesis and (stops or (lengths and balance.stopping < 2 * HINT))
     hidden_stakes = not runs[0].in_stakes and unrecorded.stakes_may_differ(samples)
     # Stakes that both runs played are compared within their levels; others cannot be.
-    other_stakes = balance.differs("stake") and "stake" not in balance.confounded(HINT)
+    other_stakes = balance.differs("stake") and "stake" not in balance.list_confounders(HINT)
     rounding = 0.0
     if other_stakes and unmatched_share(pair, {"stake"}) > MOST_UNMATCHED:
         rounding = unrecorded.rounding_error(samples)
@@ -202,7 +202,7 @@ def _notes(comparison: Comparison, balance: Balance, names: dict[str, str]) -> I
         yield f"The mix of {names['by']} differs between the runs."
     if balance.stop_differently:
         yield "The runs' players stop differently, as under another loss limit."
-    for covariate in sorted(balance.confounded(CLEAR)):
+    for covariate in sorted(balance.list_confounders(CLEAR)):
         yield (
             f"Outcomes depend on the {names[covariate]}, so the runs are compared within its "
             "levels, with common weights."
@@ -210,6 +210,6 @@ def _notes(comparison: Comparison, balance: Balance, names: dict[str, str]) -> I
     for name, run in zip(RUN_NAMES, comparison.repeats, strict=True):
         if run.repeating:
             yield (
-                f"{counted(run.repeating, 'session')} of the {name} repeated a long run of spins "
-                f"from another{run.named()}."
+                f"{pluralize(run.repeating, 'session')} of the {name} repeated a long run of spins "
+                f"from another{run.name_sessions()}."
             )

@@ -14,7 +14,7 @@ from gia_dist.profiles import grid
 from gia_dist.profiles.profile import Profile
 from gia_dist.verdict.distribution import Distribution
 from gia_dist.verdict.margin import TAIL_WINS, SampleSize
-from gia_dist.wording import counted, multiple, percents, points
+from gia_dist.wording import multiple, percents, pluralize, points
 
 
 def test_rtp(found: Distribution, rtp: float, tolerance: float, size: SampleSize) -> float:
@@ -67,5 +67,5 @@ def above_max_win(profile: Profile, found: Distribution, max_win: float, name: s
     others = (
         0 if found.is_coarse else round(found.shares[found.net > limit].sum() * found.steps) - 1
     )
-    more = f"; so did {counted(others, 'other spin')}" if others else ""
+    more = f"; so did {pluralize(others, 'other spin')}" if others else ""
     return f"{place} of the {name} won {multiple(largest)}, above {cap}{more}"

@@ -13,7 +13,7 @@ from gia_dist.profiles.profile import Profile
 from gia_dist.results.columns import PrizeCount
 from gia_dist.stats.estimates import binomial_test
 from gia_dist.verdict.distribution import Distribution
-from gia_dist.wording import amount, counted, percents
+from gia_dist.wording import amount, percents, pluralize
 
 CENT = 0.01
 # Whole amounts are taken for coins only if some stake is so many. At a stake of 1, whole wins may
@@ -54,7 +54,7 @@ def expect_prizes(table: Distribution, run: Distribution, profile: Profile) -> E
         if run.steps < profile.run.steps:
             notes.append(
                 f"The run has too many stakes to round the prizes at each, so they were counted in "
-                f"a sample of {counted(run.steps, 'spin')} at {counted(len(stakes), 'stake')}."
+                f"a sample of {pluralize(run.steps, 'spin')} at {pluralize(len(stakes), 'stake')}."
             )
     wins, weights = np.outer(stakes, prizes), spins / spins.sum()
 

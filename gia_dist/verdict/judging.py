@@ -31,7 +31,7 @@ from gia_dist.verdict.planning import plan_spins
 from gia_dist.verdict.rules import first_rule
 from gia_dist.verdict.runs import examine_runs
 from gia_dist.verdict.tables import examine_tables, in_mode, name_mode
-from gia_dist.wording import counted, listed, moved
+from gia_dist.wording import join_and, pluralize, say_move
 
 NO_ODDS = (
     "Stake's books are drawn by quota and carry no odds, so they cannot show that RTP is the same"
@@ -154,7 +154,7 @@ def decide(
     if unknown := budget.findings("unknown"):
         others = [own.columns[0] for own in unknown[1:] if own.follows is None]
         others = [name for name in dict.fromkeys(others) if name not in unknown[0].columns]
-        also = f" (the runs also differ in {listed(others)})" if others else ""
+        also = f" (the runs also differ in {join_and(others)})" if others else ""
         facts["unknown_column"] = f"{unknown[0].message}, but {unknown[0].cause}{also}"
     if findings:
         facts["finding"] = _headline(findings[0], found)
@@ -237,7 +237,7 @@ def _margin_facts(
         passed = f"RTP is on target: {how}"
         if unchecked := len(budget.findings("unchecked")):
             passed += (
-                f"; only the RTP was declared, so {counted(unchecked, 'difference')} went "
+                f"; only the RTP was declared, so {pluralize(unchecked, 'difference')} went "
                 f"unchecked, and {'is' if unchecked == 1 else 'are'} listed for review"
             )
     return facts | {"within_margin": f"{context}; {passed}" if context else passed}
@@ -265,6 +265,6 @@ def _headline(finding: Finding, found: Examination) -> str:
     gap = found.gaps[0]
     noise = gap.difference.half_width(0.999) + gap.size.rounding + 1e-12
     is_plain = len(found.gaps) == 1 and abs(gap.difference.value - (after - before)) < 1e-9
-    if is_plain and abs(after - before) > noise and "RTP " + moved(before, after) not in message:
-        message += f"; in all, RTP {moved(before, after)}"
+    if is_plain and abs(after - before) > noise and "RTP " + say_move(before, after) not in message:
+        message += f"; in all, RTP {say_move(before, after)}"
     return message

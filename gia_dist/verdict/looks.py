@@ -17,7 +17,7 @@ from gia_dist.verdict.examination import Examination, Gap
 from gia_dist.verdict.judging import Decision, decide
 from gia_dist.verdict.margin import CONFIDENCE, assess, choose_margin, measure_room, spins_needed
 from gia_dist.verdict.rules import RULES
-from gia_dist.wording import counted
+from gia_dist.wording import pluralize
 
 # Of alpha, for the first look that could give `unchanged`. The others share the rest.
 MAIN_SHARE = 0.7
@@ -159,7 +159,7 @@ def _explain_ending(
 ) -> dict[str, str]:
     """The fact that keeps a look from `unchanged`. Only a final look's is ever shown."""
     if allowance.is_exhausted and lacks and extent.fixed_spins:
-        size = f"is too small, with {counted(extent.fixed_spins, 'spin')}"
+        size = f"is too small, with {pluralize(extent.fixed_spins, 'spin')}"
         if not extent.fixed_is_baseline:
             return {}
         words = f"the baseline {size}, so more of the candidate's cannot help: {lacks[0]}"
@@ -171,7 +171,7 @@ def _explain_ending(
         lacks = ["some shard differs from the stored one, and the replay has not shown where"]
     elif not extent.is_enough and (not lacks or settings.expect_identical):
         lacks = [f"no check found a change, but --min-spins is {settings.min_spins:,}"]
-    words = f"--max-spins ended the simulation at {counted(extent.spins, 'spin')}"
+    words = f"--max-spins ended the simulation at {pluralize(extent.spins, 'spin')}"
     return {"max_spins": "; ".join([words, *lacks[:1]])}
 
 

@@ -33,7 +33,7 @@ from gia_dist.verdict.uniform import (
     find_short_range,
     test_independence,
 )
-from gia_dist.wording import amount, amounts, counted, listed, multiple, percents, points
+from gia_dist.wording import amount, amounts, join_and, multiple, percents, pluralize, points
 
 MOST_UNIFORM = 64
 FEWEST_EXPECTED = 10  # Of a value, for its absence to stand out.
@@ -267,13 +267,13 @@ def _test_uniform(
         own.name for own, slot in zip(columns, slots, strict=True) if run.counts(slot).level
     ]
     if sampled and run.rows < run.steps.sum():
-        notes.append(f"A sample of {counted(run.rows, 'spin')} tested {_name_some(sampled)}.")
+        notes.append(f"A sample of {pluralize(run.rows, 'spin')} tested {_name_some(sampled)}.")
     return claims, notes
 
 
 def _name_some(names: list[str]) -> str:
     more = len(names) - MOST_NAMED + 1
-    return listed(names if more < 2 else [*names[: MOST_NAMED - 1], f"{more:,} more"])
+    return join_and(names if more < 2 else [*names[: MOST_NAMED - 1], f"{more:,} more"])
 
 
 def _test_chances(
@@ -301,14 +301,14 @@ def _test_chances(
         if 0 < trials * declared.high < FEWEST_EXPECTED:
             note = (
                 f"The {subject} is too small to test well in this run. That value came up on "
-                f"{counted(hits.sum(), 'spin')}, where {amount(steps.sum() * declared.value, 2)} "
+                f"{pluralize(hits.sum(), 'spin')}, where {amount(steps.sum() * declared.value, 2)} "
                 "would be expected."
             )
         interval = proportion_interval(rate, trials)
         figure = DeclaredFigure(subject, declared.text, rate.value, interval, p_value)
         message = f"the {subject} is {_compare(rate.value, declared)}"
         if not hits.any():
-            spins = counted(steps.sum(), "spin")
+            spins = pluralize(steps.sum(), "spin")
             message = f"the column {name} is never {value} in {spins}, against the declared "
             message += declared.text
         claims.append(Claim(figure, message, (name,), note=note))
@@ -360,7 +360,7 @@ def _test_part(
     if part.value < rtp - rtp.tolerance and hits < FEWEST_WINS and not size.is_capped:
         p_value = 1.0
         note = (
-            f"The column {name} paid on {counted(hits, 'spin')}, too few to show that its RTP is "
+            f"The column {name} paid on {pluralize(hits, 'spin')}, too few to show that its RTP is "
             "too low while its largest win is unknown. Declare max_win."
         )
     figure = DeclaredFigure(f"RTP of {name}", str(rtp), part.value, part.interval(), p_value)

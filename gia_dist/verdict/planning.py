@@ -13,7 +13,7 @@ from gia_dist.results.columns import ShiftSpins, SpinsNeeded
 from gia_dist.settings import Settings
 from gia_dist.verdict import margin
 from gia_dist.verdict.distribution import Distribution
-from gia_dist.wording import counted, listed, points
+from gia_dist.wording import join_and, pluralize, points
 
 SHIFTS = (0.01, 0.005, 0.001)
 POWER = 0.8
@@ -29,7 +29,7 @@ def plan_spins(
         return None, []
     if size.wins < margin.FEWEST_WINS - 0.5:
         return None, [
-            f"With {counted(size.wins, 'win')}, the run is too short to say how many spins a "
+            f"With {pluralize(size.wins, 'win')}, the run is too short to say how many spins a "
             f"comparison would need. That takes {margin.FEWEST_WINS}."
         ]
     variance, room = _estimate_variance(found), margin.choose_margin(size, settings)
@@ -57,7 +57,7 @@ def plan_spins(
     message = (
         f"two independent runs need about {enough:,} spins each for unchanged, at a margin of "
         f"{points(room)}; to find a shift by RTP alone 4 times in 5, they need "
-        + listed([f"{own.spins:,} for {points(own.shift)}" for own in shifts])
+        + join_and([f"{own.spins:,} for {points(own.shift)}" for own in shifts])
     )
     if len(modes) > 1:
         message = f"in the most volatile mode, {mode!r}, {message}"

@@ -33,7 +33,7 @@ from gia_dist.verdict.difference import paired_difference, unmatched_share, unpa
 from gia_dist.verdict.distribution import distributions_of, run_figures
 from gia_dist.verdict.examination import Examination, Gap
 from gia_dist.verdict.margin import FEWEST_WINS, SampleSize
-from gia_dist.wording import counted, listed
+from gia_dist.wording import join_and, pluralize
 
 # A pattern this clear in both runs, among the hundreds tried, is part of the game.
 BY_DESIGN = 3.3
@@ -115,7 +115,7 @@ def examine_runs(
         confounders=confounders,
         replay=replay,
         extremes=extremes,
-        unexamined=_unexamined(profiles, matched),
+        unexamined=_list_unexamined(profiles, matched),
     )
     return add_columns(found, columns, pair, size, settings)
 
@@ -130,10 +130,10 @@ def _test_families(
     pair, checks = comparison.pair, comparison.checks
     within = plain = _families(checks, pair)
     views = []
-    if strata := balance.confounded(HINT):
+    if strata := balance.list_confounders(HINT):
         # Strata can mislead too: in a game with memory, a stake raised after a loss is no cause
         # but an effect. One of the two comparisons is sound, so both must reject.
-        centred = bool(balance.confounded(CLEAR))
+        centred = bool(balance.list_confounders(CLEAR))
         within = _families(checks, replace(pair, strata=strata, centres_contexts=centred))
         views.append(within)
     if by_player := _by_player(comparison):
@@ -222,11 +222,11 @@ def _stakes_differ(profiles: Sequence[Profile]) -> bool:
 
 def _gap(pair: Pair, balance: Balance, matched: MatchedPairs | None, size: SampleSize) -> Gap:
     """The narrowest valid estimate of the difference."""
-    strata, step_spins = balance.confounded(CLEAR), pair.scoring.step_spins
+    strata, step_spins = balance.list_confounders(CLEAR), pair.scoring.step_spins
     names = {"position": "place in a session", "stake": "stake", "by": str(pair.by)}
     basis = None
     if strata:
-        levels = listed([names[name] for name in sorted(strata)])
+        levels = join_and([names[name] for name in sorted(strata)])
         basis = f"it gives each {levels} the same weight in both runs"
         if share := unmatched_share(pair, strata - {"position"}):
             basis += f", and keeps the {100 * share:.2g}% of play at levels that only one run has"
@@ -253,7 +253,7 @@ def _gap(pair: Pair, balance: Balance, matched: MatchedPairs | None, size: Sampl
     if not steps or (share < NEARLY_ALL and _reach(Gap(difference, part)) > _reach(unpaired)):
         return unpaired
     basis = (
-        f"it compares the {counted(steps * step_spins, 'spin')} that both runs have, pair by pair"
+        f"it compares the {pluralize(steps * step_spins, 'spin')} that both runs have, pair by pair"
     )
     return Gap(difference, part, basis)
 
@@ -272,7 +272,7 @@ def _notes(pair: Pair) -> list[str]:
     return notes
 
 
-def _unexamined(profiles: Sequence[Profile], matched: MatchedPairs | None) -> list[int]:
+def _list_unexamined(profiles: Sequence[Profile], matched: MatchedPairs | None) -> list[int]:
     """Only where reading those units again takes no more memory than a sample."""
     if not (matched and matched.differing_units):
         return []

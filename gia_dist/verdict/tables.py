@@ -22,7 +22,7 @@ from gia_dist.verdict.examination import BOUND, Examination, Gap
 from gia_dist.verdict.expected import expect_prizes, list_prizes
 from gia_dist.verdict.findings import Filed
 from gia_dist.verdict.margin import SampleSize, choose_margin
-from gia_dist.wording import listed, moved, points
+from gia_dist.wording import join_and, points, say_move
 
 NAMED = 6
 
@@ -125,7 +125,7 @@ def _pair_modes(
         several = 0 if len(before) > 1 else 1
         sources = [profile.run.reading.source for profile in profiles]
         raise InputError(
-            f"{sources[several]} has the modes {listed(list(map(repr, sides[several])))}, and "
+            f"{sources[several]} has the modes {join_and(list(map(repr, sides[several])))}, and "
             f"{sources[1 - several]} names none of them. Give one mode's lookup table, with its "
             "cost as the stake."
         )
@@ -147,7 +147,7 @@ def _test_return(before: Distribution, after: Distribution, size: SampleSize) ->
     noisy = replace(other, rate=replace(difference, value=other.rate.value))
     p_value = test_rtp(noisy, 1 + surer.rate.value, surer.rounding, size)
     rtps = 1 + before.rate.value, 1 + after.rate.value
-    message = f"RTP {moved(*rtps)}, by {points(difference.value)}"
+    message = f"RTP {say_move(*rtps)}, by {points(difference.value)}"
     return Evidence("return", p_value, Explanation(message))
 
 

@@ -15,7 +15,7 @@ from gia_dist.errors import SettingError
 from gia_dist.profiles.columns import COLUMN_GROUPS, STEPS, coarsen_keys
 from gia_dist.runs.logged import BLANK, FIRST_TEXT, ROUND, Slot
 from gia_dist.stats.estimates import binomial_test
-from gia_dist.wording import amount, counted, share_of_spins
+from gia_dist.wording import amount, pluralize, share_of_spins
 
 # More values than this are put in so many bins.
 MOST_CATEGORIES = 256
@@ -89,7 +89,7 @@ class UniformColumn:
             table = counts.table.rekey("value", low[np.searchsorted(low, seen, "right") - 1])
             by_group = table.on(value=low).values[..., STEPS]
         categories = Categories(low, high, column.labels)
-        values = counted(len(seen), "value")
+        values = pluralize(len(seen), "value")
         if step is not None:
             digits = 12 if step else 3
             values = (

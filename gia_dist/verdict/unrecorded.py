@@ -12,7 +12,7 @@ from gia_dist.checks.scoring import CAPPED
 from gia_dist.runs.block import Block
 from gia_dist.stats import significance
 from gia_dist.verdict.balance import ENDING
-from gia_dist.wording import moved, wins_above
+from gia_dist.wording import say_move, wins_above
 
 # The worst losses are set by the stake, and a change in the game hardly moves them.
 WORST_SHARE = 0.005
@@ -41,7 +41,7 @@ def stakes_may_differ(samples: Sequence[Block]) -> bool:
     # The top stake is the same, but the sessions may be spread over the stakes in another way.
     halves = [_losses_by_half(sample) for sample in samples]
     arrays = [part.sum(axis=1)[None] for run in halves for part in run]
-    return any(map(_stakes_vary, halves)) and bool(significance.unpaired(*arrays)[0] < 0.02)
+    return any(map(_stakes_vary, halves)) and bool(significance.unpaired_test(*arrays)[0] < 0.02)
 
 
 def _worst_losses(net: Floats, share: float) -> float:
@@ -109,7 +109,7 @@ def _exceeds(least: list[Floats], most: list[Floats], steps: list[Floats]) -> Fl
         apart = (
             least[high].sum(axis=1) / steps[high].sum() > most[low].sum(axis=1) / steps[low].sum()
         )
-        found = significance.unpaired(most[low], exposure[low], least[high], exposure[high])
+        found = significance.unpaired_test(most[low], exposure[low], least[high], exposure[high])
         p_values[apart] = found[apart]
     return p_values
 
@@ -132,10 +132,10 @@ def beyond_rounding(pair: Pair, error: float) -> Evidence:
     test = 0 if p_values[0] < 1e-9 else int(p_values.argmin())
     if test:
         share = pair.rates @ (prizes > common[test - 1])
-        message = f"the share of {wins_above(common[test - 1])} {moved(*share)}"
+        message = f"the share of {wins_above(common[test - 1])} {say_move(*share)}"
     else:
         name = describe_score(scoring, CAPPED)[0].replace("the return", "RTP")
-        message = f"{name} {moved(*1 + pair.rates @ capped)}"
+        message = f"{name} {say_move(*1 + pair.rates @ capped)}"
     message += ", by more than rounding to whole coins at other stakes can explain"
     p_value = min(1.0, float(p_values[test]))
     return Evidence("return", p_value, Explanation(message), is_robust=True)
@@ -158,7 +158,7 @@ def beyond_hidden_play(pair: Pair, other_stakes: bool, other_stops: bool) -> Evi
         [own + lost for own, lost in zip(pair.steps, hidden, strict=True)],
     )
     message = (
-        f"the share of steps in which the balance rises {moved(*pair.rates @ (prizes > 0))}, "
+        f"the share of steps in which the balance rises {say_move(*pair.rates @ (prizes > 0))}, "
         "by more than the set-up can explain"
     )
     return Evidence("return", float(p_values[0]), Explanation(message), is_robust=True)

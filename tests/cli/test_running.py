@@ -11,7 +11,7 @@ from gia_dist import cli
 from gia_dist.cli import arguments
 from gia_dist.cli.commands import COMMANDS
 from gia_dist.errors import InputError
-from gia_dist.settings import declared
+from gia_dist.settings import list_fields
 from tests.report import examples
 
 SIDES = ("baseline_", "candidate_")
@@ -152,7 +152,7 @@ def test_an_unwritable_folder_is_found_before_the_work(job, capsys):
 def test_help_lists_every_setting_and_examples_that_parse(command, capsys):
     assert cli.run([command.name, "--help"]) == 0
     text = capsys.readouterr().out
-    for setting in declared(command.groups):
+    for setting in list_fields(command.groups):
         is_idle = command.name in ("summary", "profile") and setting.name.startswith(SIDES)
         assert ("--" + setting.name.replace("_", "-") in text) != is_idle
     for example in command.examples:

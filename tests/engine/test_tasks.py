@@ -8,7 +8,7 @@ import dask
 import numpy as np
 import pytest
 
-from gia_dist.engine import InlineEngine, merged
+from gia_dist.engine import InlineEngine
 from gia_dist.errors import ClusterError, InputError
 
 
@@ -19,10 +19,6 @@ def any_engine(request, engine):
 
 def refuse(item):
     raise InputError(f"Line {item} is short.")
-
-
-def concatenated(parts):
-    return [item for part in parts for item in part]
 
 
 def test_futures_arrive_as_values_in_tasks_and_in_graphs(any_engine):
@@ -47,13 +43,6 @@ def test_graphs_started_together_run_a_shared_task_once(any_engine):
 
 def test_nothing_to_do(any_engine):
     assert any_engine.gather(any_engine.start([])) == any_engine.fan_out(abs, []) == []
-
-
-@pytest.mark.parametrize("count", [1, 8, 9, 70])
-def test_merging_keeps_the_order(any_engine, count):
-    parts = [dask.delayed(list)(range(index, index + 1)) for index in range(count)]
-    whole = any_engine.start([merged(parts, concatenated)])
-    assert any_engine.gather(whole) == [list(range(count))]
 
 
 def test_fan_out_keeps_the_order_and_shares_a_future(any_engine):

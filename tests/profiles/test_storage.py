@@ -15,8 +15,6 @@ from gia_dist.profiles import storage
 from tests.blocks import assert_same_statistics, figures, frame_of, profile_of
 from tests.studies import table_log
 
-STORED = Path(__file__).parent / "format-1"
-
 
 def slot(seed, fault=None, spins=40_000):
     block = play("slot", spins, seed, fault, modes=True, staking="session", session_spins=(1, 300))

@@ -59,10 +59,10 @@ def test_columns_align_around_wide_characters():
 
 def test_prose_wraps_on_a_terminal_but_not_in_a_log():
     note = [("Note", "word " * 40)]
-    wrapped = "\n".join(Screen(Terminal()).labelled(note)).split("\n")
+    wrapped = "\n".join(Screen(Terminal()).list_labels(note)).split("\n")
     assert len(wrapped) == 3
     assert all(len(line) <= 80 and line[6:10] == "word" for line in wrapped)
-    assert "\n" not in Screen(io.StringIO()).labelled(note)[0]
+    assert "\n" not in Screen(io.StringIO()).list_labels(note)[0]
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,14 @@ from tests.studies import SUMS, null_sums
 
 def one(baseline, baseline_exposure, candidate, candidate_exposure, alike=False):
     rows = (baseline, baseline_exposure, candidate, candidate_exposure)
-    return significance.unpaired(*(np.array([row], dtype=float) for row in rows), alike=alike)[0]
+    return significance.unpaired_test(*(np.array([row], dtype=float) for row in rows), alike=alike)[
+        0
+    ]
 
 
 @pytest.mark.parametrize(("up", "down"), [(12, 0), (30, 8), (60, 20), (200, 100)])
 def test_twins_get_the_sign_test(up, down):
-    p_value = significance.paired(np.array([[1.0] * up + [-1.0] * down]))[0]
+    p_value = significance.paired_test(np.array([[1.0] * up + [-1.0] * down]))[0]
     exact = stats.binomtest(up, up + down).pvalue
     # At the very end of the range, the approximation errs on the safe side.
     assert 0.9 * exact < p_value < (1.1 if down else 1.5) * exact
@@ -25,7 +27,7 @@ def test_uneven_differences_get_the_tail_over_all_sign_flips():
     differences = np.random.default_rng(0).exponential(size=16) * np.r_[-1, -1, np.ones(14)]
     sums = np.array(list(product([-1, 1], repeat=16))) @ differences
     exact = np.mean(np.abs(sums) >= differences.sum() - 1e-9)
-    assert exact <= significance.paired(differences[None])[0] <= 10 * exact
+    assert exact <= significance.paired_test(differences[None])[0] <= 10 * exact
 
 
 @pytest.mark.parametrize(("before", "after", "times"), [(0, 15, 1), (5, 40, 1), (20, 15, 9)])

@@ -26,7 +26,7 @@ from gia_dist.lazy import cached
 from gia_dist.profiles import grid
 from gia_dist.runs.logged import BLANK
 from gia_dist.runs.schema.vocabulary import Stage
-from gia_dist.wording import listed
+from gia_dist.wording import join_and
 
 # Up to so many columns, every pair is tested. Past it, each with its neighbours and the amounts.
 ALL_PAIRS, NEIGHBOURS = 40, 2
@@ -141,7 +141,9 @@ class Design:
             if len(members) > 1 and not self.tester.level_of(members):
                 sources = tuple(dict.fromkeys(own.sources[0] for own in members))
                 name = (
-                    listed(list(sources)) if len(sources) < 3 else f"{sources[0]} to {sources[-1]}"
+                    join_and(list(sources))
+                    if len(sources) < 3
+                    else f"{sources[0]} to {sources[-1]}"
                 )
                 pooled = replace(members[0], name=name, sources=sources, members=tuple(members))
                 yield replace(self.variables[members[0]], name=name, series=(pooled,))

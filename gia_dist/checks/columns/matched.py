@@ -19,7 +19,7 @@ from gia_dist.profiles.columns import COLUMN_GROUPS, STEPS
 from gia_dist.results.columns import ColumnReplay, SharedValues, SpinRows
 from gia_dist.runs.logged import BLANK
 from gia_dist.stats import significance
-from gia_dist.wording import counted, listed
+from gia_dist.wording import join_and, pluralize
 
 MOST_SHARED = 3
 # Values are named if at most so many of the other spins have them, and chance is this unlikely.
@@ -89,10 +89,10 @@ class MatchedColumns:
             swaps, counts = np.unique(np.array(keys), axis=1, return_counts=True)
             was, now = map(variable.categories.spell_key, swaps[:, counts.argmax()])
             message = (
-                f"with the same seed, {series.name} differs in {counted(len(pairs), 'spin')}; in "
+                f"with the same seed, {series.name} differs in {pluralize(len(pairs), 'spin')}; in "
                 f"{counts.max():,} of them it was {was} and is now {now}"
             )
-            p_value = float(significance.paired(tested).min()) * len(tested)
+            p_value = float(significance.paired_test(tested).min()) * len(tested)
             yield Difference("paired", series, (), min(p_value, 1.0), 0.0, Phrase(message))
 
     def describe(self) -> ColumnReplay:
@@ -100,7 +100,7 @@ class MatchedColumns:
         paid = self.differing.get(self.design.win, pairs)
         shared = [] if self.have_parted or not len(paid) else self._find_shared(paid)
         is_whole = all(run.statistics.sample.is_whole_run for run in self.design.roles.runs)
-        values = listed([_spell_shared(own) for own in shared])
+        values = join_and([_spell_shared(own) for own in shared])
         which = "" if is_whole or self.has_all else " that were sampled with their columns"
         return ColumnReplay(
             compared=len(self.alignment.left),

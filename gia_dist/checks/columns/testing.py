@@ -19,7 +19,7 @@ from gia_dist.profiles.crosstab import union
 from gia_dist.runs.logged import BLANK, ROUND, is_number
 from gia_dist.stats import significance
 from gia_dist.stats.contingency import Contingency, measure_association
-from gia_dist.wording import amounts, moved, percents
+from gia_dist.wording import amounts, percents, say_move
 
 WORTH_WORDS = 0.01
 MOST_CELLS = 2**21
@@ -192,7 +192,7 @@ class Tester:
         if not len(tested):
             return Difference("wins", win, given.series, 1.0)
         sums = [run[:, tested, own].T for run in counts for own in (WINS, STEPS)]
-        p_values = significance.unpaired(*sums) * len(tested)
+        p_values = significance.unpaired_test(*sums) * len(tested)
         least = float(p_values.min())
         found = Difference("wins", win, given.series, min(least, 1.0), -2 * np.log(least + 1e-300))
         if least >= WORTH_WORDS:
@@ -201,9 +201,9 @@ class Tester:
         chosen = tested[(p_values < WORTH_WORDS) & (gaps * gaps[p_values.argmin()] > 0)]
         wins, steps = totals[:, chosen].sum(axis=1).T[[WINS, STEPS]]
         before, after = wins / steps / TICKS
-        words = f"the share of results above 0 {moved(before, after)}"
+        words = f"the share of results above 0 {say_move(before, after)}"
         if self.runs[0].run.in_stakes:
-            change = moved(before, after, lambda *own: [f"{text}x" for text in amounts(*own)])
+            change = say_move(before, after, lambda *own: [f"{text}x" for text in amounts(*own)])
             words = f"the mean win (counting wins up to {WIN_CAP}x) {change}"
         return replace(found, phrase=Phrase(f"where {given.where(chosen.tolist())}, {words}"))
 
@@ -222,10 +222,10 @@ class Tester:
         rates = sums[:, 0].sum(axis=2) / sums[:, 1].sum(axis=2)
         what, write = ("RTP", percents) if in_stakes else ("mean", amounts)
         messages = (
-            f"the {what} of {series.name} {moved(rates[0, 0], rates[1, 0], write)}",
+            f"the {what} of {series.name} {say_move(rates[0, 0], rates[1, 0], write)}",
             state_rates(f"{series.name} pays", rates[0, 1], rates[1, 1]),
         )
-        p_values = significance.unpaired(*sums.reshape(4, 2, -1))
+        p_values = significance.unpaired_test(*sums.reshape(4, 2, -1))
         for p_value, message in zip(p_values.tolist(), messages, strict=True):
             yield Difference(
                 "part", series, (), p_value, -2 * np.log(p_value + 1e-300), Phrase(message)

@@ -131,7 +131,7 @@ class Chance:
         hit, rate = net > yardstick.hit_above, yardstick.hit_rate
         return cls(
             yardstick,
-            net=MeanLaw.of(*_binned(np.minimum(values, cap), counts)),
+            net=MeanLaw.of(*_bin(np.minimum(values, cap), counts)),
             hits=MeanLaw.of(np.array([0.0, 1.0]), np.array([1 - rate, rate])),
             win=PeakLaw.of(values, counts),
             loss=PeakLaw.of(-values[::-1], counts[::-1]),
@@ -163,7 +163,7 @@ class Chance:
         return np.maximum(columns, 0).T
 
 
-def _binned(values: Floats, counts: NDArray[np.integer]) -> tuple[Floats, NDArray]:
+def _bin(values: Floats, counts: NDArray[np.integer]) -> tuple[Floats, NDArray]:
     """The mean and the count in each occupied bin."""
     bins = np.digitize(values, np.linspace(values[0], values[-1], _MEAN_BINS))
     weights, totals = np.bincount(bins, counts), np.bincount(bins, counts * values)

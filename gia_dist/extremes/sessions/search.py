@@ -11,7 +11,7 @@ from gia_dist.extremes.sessions.scores import SessionPool, SessionScores
 from gia_dist.extremes.sessions.wording import Portrait, Remark, Terms, Usual
 from gia_dist.results.outliers import AbnormalSession, Extremes
 from gia_dist.runs.block import Block
-from gia_dist.wording import listed
+from gia_dist.wording import join_and
 
 _MOST_CLAUSES = 3
 # Features that tell one story, of which a message needs only the most extreme.
@@ -95,7 +95,7 @@ def _message(remarks: dict[AnomalyFeature, Remark], portrait: Portrait) -> str:
         if feature not in told:
             clauses.append(remark.clause)
             told.update(*(story for story in _STORIES if feature in story))
-    return f"It {listed(clauses[:_MOST_CLAUSES])}."
+    return f"It {join_and(clauses[:_MOST_CLAUSES])}."
 
 
 def _summary(
@@ -121,7 +121,7 @@ def _summary(
     causes = candidate.causes[excess.level :].sum(axis=0)
     as_odd = baseline.causes[excess.level :].sum()
     common = [j for j in np.argsort(-causes, kind="stable") if 4 * causes[j] >= causes.max()]
-    features = listed([terms.feature(AnomalyFeature(j)) for j in common[:_MOST_CLAUSES]])
+    features = join_and([terms.feature(AnomalyFeature(j)) for j in common[:_MOST_CLAUSES]])
     name = oddest.session if oddest.session.startswith("spins ") else f"session {oddest.session}"
     return (
         f"Of the {units} that the model did not learn from, {causes.sum():,} of the candidate's "

@@ -12,11 +12,11 @@ import fsspec
 
 from gia_dist.errors import GiaError, InputError, SettingError
 from gia_dist.runs.sources import redact
-from gia_dist.settings import VERIFY, Settings, declared
+from gia_dist.settings import VERIFY, Settings, list_fields
 from gia_dist.settings.simulating import RUN_COMMANDS
 
 RUNS = ("baseline", "candidate")
-CLUSTER_WIDE = {setting.name for setting in declared(("cluster",))} - {"block_spins"}
+CLUSTER_WIDE = {setting.name for setting in list_fields(("cluster",))} - {"block_spins"}
 MOST_BYTES = 16_000_000  # Some 100,000 games.
 MOST_PROBLEMS = 20
 
@@ -58,10 +58,10 @@ def read_manifest(path: str, overrides: Mapping[str, Any]) -> Manifest:
     try:
         defaults = _locate_runs(tables.get("defaults", {}), path)
         identity = _take_identity(defaults)
-        shared = shared.updated(defaults, VERIFY)
+        shared = shared.override(defaults, VERIFY)
     except GiaError as error:
         problems.append(f"[defaults]: {error}")
-    shared = shared.updated({k: v for k, v in overrides.items() if v is not None}, VERIFY)
+    shared = shared.override({k: v for k, v in overrides.items() if v is not None}, VERIFY)
 
     games = tables.get("games")
     if not games or not isinstance(games, dict):
@@ -155,7 +155,7 @@ def _parse_game(name: str, table: dict[str, Any], shared: Settings) -> GameEntry
     if misplaced := [key for key in own if key in CLUSTER_WIDE]:
         raise SettingError(f"All the games share one cluster: put {misplaced[0]} in [defaults].")
     return GameEntry(
-        name, table.get("baseline"), table.get("candidate"), shared.updated(own, VERIFY)
+        name, table.get("baseline"), table.get("candidate"), shared.override(own, VERIFY)
     )
 
 

@@ -20,7 +20,7 @@ from gia_dist.verdict.columns import describe_parts
 from gia_dist.verdict.distribution import distributions_of, run_figures
 from gia_dist.verdict.examination import Examination
 from gia_dist.verdict.looks import Extent
-from gia_dist.wording import counted
+from gia_dist.wording import pluralize
 
 # What the description of a replay says of a shorter candidate.
 MISSING = re.compile(r"; (the candidate stops short|[\w, -]+ of the baseline \w+ missing)[^;]*")
@@ -106,7 +106,7 @@ def _as_replay(found: Examination, figures: list[RunFigures], highest: float) ->
     spins = [own.spins or 0 for own in figures]
     message = (
         f"the runs are identical as far as they were replayed: the first "
-        f"{counted(min(spins), 'spin')} of the stored {max(spins):,}"
+        f"{pluralize(min(spins), 'spin')} of the stored {max(spins):,}"
     )
     gaps = [
         replace(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from gia_dist.arrays import Floats, Integers, picked, pooled
+from gia_dist.arrays import Floats, Integers, allocate, take_rows
 from gia_dist.runs.logged import LoggedColumns
 from gia_dist.runs.schema.balances import difference_balances
 from gia_dist.runs.schema.layouts import Layout
@@ -49,7 +49,7 @@ def make_steps(rows: Rows, layout: Layout, carry: Carry) -> Steps:
     if len(others := _other_rows(rows, scale.is_balance, carry)):
         kept = np.delete(np.arange(len(rows)), others)
         offsets = offsets - np.searchsorted(others, offsets)
-        columns = picked(kept, amount, stake, order, by, draws, logged)
+        columns = take_rows(kept, amount, stake, order, by, draws, logged)
         amount, stake, order, by, draws, logged = columns
         spin, fragment = others - np.arange(len(others)) - 1, rows.fragment_of(others)
         has_spin = spin >= offsets[fragment]
@@ -61,9 +61,9 @@ def make_steps(rows: Rows, layout: Layout, carry: Carry) -> Steps:
         amount = amount.copy()
         amount[-1] += carry.late_wins / stake[-1]
     if scale.is_gross:
-        amount = np.subtract(amount, scale.stake, out=pooled(len(amount), float))
+        amount = np.subtract(amount, scale.stake, out=allocate(len(amount), float))
     if scale.stake != 1:
-        amount = np.divide(amount, scale.stake, out=pooled(len(amount), float))
+        amount = np.divide(amount, scale.stake, out=allocate(len(amount), float))
     counts.update({"all rows": len(rows), "steps": len(amount)})
     return Steps(offsets, amount, stake, order, by, draws, logged, counts)
 
@@ -85,7 +85,7 @@ def _other_rows(rows: Rows, is_balance: bool, carry: Carry) -> Integers:
 
 def _increments(rows: Rows, carry: Carry) -> Floats:
     balance, starts = rows.amount, rows.offsets[:-1]
-    increments = pooled(len(balance), float)
+    increments = allocate(len(balance), float)
     np.subtract(balance[1:], balance[:-1], out=increments[1:])
     increments[starts] = balance[starts]
     increments[0] -= carry.last_amount

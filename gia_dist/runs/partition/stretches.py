@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gia_dist.arrays import Integers, pooled
+from gia_dist.arrays import Integers, allocate
 from gia_dist.hashing import GOLDEN, mix
 from gia_dist.jit import kernel, read_only
 from gia_dist.runs.block import BY_UNIT, Block
@@ -84,7 +84,7 @@ def cut(rows: Rows, steps: Steps, cutting: Cutting, carry: Carry) -> Block:
     if cutting.by == "draw":
         firsts = np.arange(len(steps.net))
     else:
-        firsts, numbers = pooled(len(steps.net), np.int64), pooled(len(steps.net), np.int64)
+        firsts, numbers = allocate(len(steps.net), np.int64), allocate(len(steps.net), np.int64)
         places = rounds if cutting.by == "round" and rounds is not None else np.empty(0, np.int64)
         sizes = cutting.first_round, cutting.kept_whole, cutting.longest
         found = _find_stretches(

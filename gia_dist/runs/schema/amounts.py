@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gia_dist.arrays import Floats, pooled
+from gia_dist.arrays import Floats, allocate
 from gia_dist.jit import kernel, read_only
 from gia_dist.runs.faults import bad_row, quote
 from gia_dist.runs.schema.layouts import Layout
@@ -38,7 +38,7 @@ def read_amounts(cells: RawColumns, layout: Layout) -> Amounts:
         result = _multiply(result, stake, cells, layout)
 
     stakes = np.empty(0) if stake is None else stake
-    net = pooled(len(stakes), float)
+    net = allocate(len(stakes), float)
     unusable, negative, free = _scan(read_only(result), read_only(stakes), float(is_gross), net)
     if unusable or (negative and not _is_signed(layout, role)):
         require_usable(stakes, cells, layout, "stake")

@@ -37,7 +37,7 @@ class FirstRows:
         return self._texts[name]
 
     def numbers(self, name: str) -> Floats | None:
-        column = self._typed(name)
+        column = self._cast(name)
         with suppress(RowError):
             return parse_numbers(column, name, self.notation)
         return None
@@ -45,7 +45,7 @@ class FirstRows:
     def amounts(self, layout: Layout) -> Amounts:
         """As far as the first bad value."""
         names = layout.fields_of("stake", layout.amount)
-        table = pa.table({name: self._typed(name) for name in names})
+        table = pa.table({name: self._cast(name) for name in names})
         layout = layout.without("net") if layout.amount == "win" else layout
         while True:
             try:
@@ -66,7 +66,7 @@ class FirstRows:
             return []
         return [keys[index] for index in encoded.indices.to_pylist()]
 
-    def _typed(self, name: str) -> pa.ChunkedArray:
+    def _cast(self, name: str) -> pa.ChunkedArray:
         text = self.text(name)
         if not self.notation.doubt_points:
             with suppress(pa.ArrowInvalid):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Integers, pooled
+from gia_dist.arrays import Integers, allocate
 from gia_dist.hashing import GOLDEN
 from gia_dist.jit import kernel, read_only
 from gia_dist.runs.faults import bad_row, quote
@@ -137,7 +137,7 @@ def _spell_bytes(value: bytes, is_uuid: bool) -> str:
 
 
 def _find_offsets(values: NDArray[np.integer]) -> Integers:
-    room = pooled(len(values) + 1, np.int64)
+    room = allocate(len(values) + 1, np.int64)
     offsets = room[: _fill_offsets(read_only(values), room) + 1]
     # A view would keep all the room.
     return offsets if 2 * len(offsets) > len(room) else offsets.copy()

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats, Integers, pooled
+from gia_dist.arrays import Floats, Integers, allocate
 from gia_dist.hashing import factorize_floats, mix
 from gia_dist.jit import kernel, read_only
 from gia_dist.runs.logged import (
@@ -134,7 +134,7 @@ def _read_small_integers(array: pa.Array) -> Column | None:
     if high - low >= 4096 or high > 2**53 or low < -(2**53):
         return None
     keys = np.append(np.arange(low, high + 1.0), [BLANK] * bool(array.null_count))
-    codes = pooled(len(values), code_type(len(keys)))
+    codes = allocate(len(values), code_type(len(keys)))
     np.copyto(codes, values, casting="unsafe")
     if low:
         codes -= np.array(low).astype(codes.dtype)  # Both wrap around alike.
@@ -183,7 +183,7 @@ def _split_texts(texts: pa.Array) -> pa.Array:
     """Each text as a list, of one item unless it is like `3,17,4`, `[3, 17]`, `Ah Kd` or `2-5`."""
     bounds = np.frombuffer(texts.buffers()[1], np.int32)[texts.offset :][: len(texts) + 1]
     data = np.frombuffer(texts.buffers()[2] or b"", np.uint8, int(bounds[-1]))
-    kept, ends = pooled(len(data), np.uint8), pooled(len(data) + 1, np.int32)
+    kept, ends = allocate(len(data), np.uint8), allocate(len(data) + 1, np.int32)
     counts = np.zeros(len(bounds), np.int32)
     _find_items(read_only(data), read_only(bounds), _BYTE_KINDS, kept, ends, counts)
     buffers = [None, pa.py_buffer(ends), pa.py_buffer(kept)]

@@ -9,7 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gia_dist.arrays import Floats, Integers, concatenated, offsets_of, picked, sliced, steps_of
+from gia_dist.arrays import (
+    Floats,
+    Integers,
+    join_parts,
+    offsets_of,
+    slice_rows,
+    steps_of,
+    take_rows,
+)
 from gia_dist.lazy import cached
 from gia_dist.runs.faults import RowError, RowFault
 from gia_dist.runs.logged import LoggedColumns
@@ -86,7 +94,7 @@ class Rows:
         if count >= len(self):
             return self
         kept = int(np.searchsorted(self.offsets, count))
-        columns = dict(zip(_BY_ROW, sliced(slice(count), *self._columns()), strict=True))
+        columns = dict(zip(_BY_ROW, slice_rows(slice(count), *self._columns()), strict=True))
         offsets = np.append(self.offsets[:kept], count)
         return replace(
             self, ids=self.ids[:kept], codes=self.codes[:kept], offsets=offsets, **columns
@@ -106,7 +114,7 @@ class Rows:
     @staticmethod
     def concat(parts: Sequence["Rows"]) -> "Rows":
         columns = {
-            name: concatenated([getattr(part, name) for part in parts])
+            name: join_parts([getattr(part, name) for part in parts])
             for name in ("ids", "codes", *_BY_ROW)
         }
         lengths = np.concatenate([np.diff(part.offsets) for part in parts])
@@ -127,8 +135,8 @@ class Rows:
         return [getattr(self, name) for name in _BY_ROW]
 
     def _with(self, fragments: Integers, offsets: Integers, rows: Integers) -> "Rows":
-        ids, codes = picked(fragments, self.ids, self.codes)
-        columns = dict(zip(_BY_ROW, picked(rows, *self._columns()), strict=True))
+        ids, codes = take_rows(fragments, self.ids, self.codes)
+        columns = dict(zip(_BY_ROW, take_rows(rows, *self._columns()), strict=True))
         columns["origin"] = rows if self.origin is None else columns["origin"]
         return replace(self, ids=ids, codes=codes, offsets=offsets, **columns)
 

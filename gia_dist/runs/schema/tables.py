@@ -7,7 +7,7 @@ from math import fsum
 import numpy as np
 import pyarrow as pa
 
-from gia_dist.arrays import Floats, concatenated
+from gia_dist.arrays import Floats, join_parts
 from gia_dist.runs.faults import DoubtError, column_option, quote
 from gia_dist.runs.run import PrizeTable
 from gia_dist.runs.schema.amounts import read_amounts
@@ -36,7 +36,7 @@ class TableRows:
     @staticmethod
     def concat(parts: list["TableRows"]) -> "TableRows":
         net, stake, modes = (
-            concatenated([getattr(part, name) for part in parts])
+            join_parts([getattr(part, name) for part in parts])
             for name in ("net", "stake", "modes")
         )
         counts = sum((part.counts for part in parts), Counter())

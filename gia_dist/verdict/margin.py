@@ -24,6 +24,7 @@ UNSEEN_WINS = 3  # A prize never seen in n spins can still have a rate of 3 / n,
 TAIL_WINS = 30
 HEAVIEST_TAIL = 0.75
 MOST_GROWTH = 15
+RAREST_FORESEEN = 1_000_000  # Most games have a prize as rare as one in so many spins.
 
 
 @dataclass(frozen=True)
@@ -182,7 +183,9 @@ def _could_miss(size: SampleSize, detectable: float | None, worth: float | None)
     return f"a shift in {size.measure} {shift} could have been missed; {message}"
 
 
-def extrapolate_tail(size: SampleSize, times: Floats) -> tuple[Floats, Floats]:
+def extrapolate_tail(
+    size: SampleSize, times: Floats, most_growth: float = MOST_GROWTH
+) -> tuple[Floats, Floats]:
     """For runs so many times as long: what larger wins add to the variance of this run's mean,
     and the factor by which the largest known win grows.
 
@@ -191,7 +194,7 @@ def extrapolate_tail(size: SampleSize, times: Floats) -> tuple[Floats, Floats]:
     seen, largest = (
         max(gain + size.in_stakes, 1e-300) for gain in (size.largest_seen, size.largest_gain)
     )
-    growth = np.minimum((2 * times) ** size.tail, MOST_GROWTH)
+    growth = np.minimum((2 * times) ** size.tail, most_growth)
     growth = np.minimum(growth, largest / seen) if size.is_capped else growth
     unmet = 2 * boxcox(growth, 2 - 1 / max(size.tail, 0.01)) * (seen / size.spins) ** 2
     return unmet, np.maximum(growth * seen / largest, 1)
@@ -208,7 +211,9 @@ def spins_needed(difference: Estimate, size: SampleSize, settings: Settings) -> 
     elif difference.clusters < 100:
         error *= 1 + 2 / math.sqrt(2 * difference.clusters)  # It is itself a rough estimate.
     times = 2 * 1.1 ** np.arange(300)
-    unmet, growth = extrapolate_tail(size, times)
+    # Identical runs need spins for unseen prizes alone, so no other term leaves room for a miss.
+    reach = 0 if error else (RAREST_FORESEEN / size.spins) ** size.tail
+    unmet, growth = extrapolate_tail(size, times, max(MOST_GROWTH, reach))
     noise = (ndtri(0.975) + ndtri(0.95)) * np.sqrt((error**2 + 2 * unmet * bool(error)) / times)
     unseen_then = size.unseen * growth / times
     enough = times[np.argmax(noise + unseen_then <= room)]

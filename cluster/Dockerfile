@@ -18,8 +18,8 @@ RUN NUMBA_CACHE_DIR=$GIA_KERNELS python /opt/gia/compile_kernels.py && chmod -R 
 # Nothing but /tmp is written to. The cores go to Dask's threads, not to the libraries'.
 ENV HOME=/tmp NUMBA_CACHE_DIR=/tmp/kernels PYTHONUNBUFFERED=1 \
     OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-# With Dask's and Arrow's own allocator settings, a worker pages in every temporary array anew.
-ENV MALLOC_TRIM_THRESHOLD_=128000000 MALLOC_MMAP_THRESHOLD_=32000000 MIMALLOC_PURGE_DELAY=10000
+# With Dask's own allocator settings, a worker pages in every temporary array anew.
+ENV MALLOC_TRIM_THRESHOLD_=128000000 MALLOC_MMAP_THRESHOLD_=32000000
 RUN useradd --uid 10001 --home-dir /tmp --no-create-home gia
 USER 10001
 WORKDIR /tmp

@@ -111,9 +111,8 @@ def profile(folder: Path, trees: list[Path | None]) -> Iterator[list[str]]:
         run.mkdir()
         for side, path in enumerate(pair(folder, BILLION)):
             (run / f"{side}.parquet").symlink_to(path.resolve())
-        usage = run_gia("profile", run, "-o", stored, *EMBEDDED)
+        usage = run_gia("profile", run, "-o", stored, "--ids", "per-file", *EMBEDDED)
         yield compare(f"`gia profile`: {stored.stat().st_size / 1e6:.1f} MB", BILLION, [usage])
-        yield compare("that profile against itself", 2 * BILLION, [verify([stored] * 2, *EMBEDDED)])
 
 
 def shuffle(folder: Path, trees: list[Path | None]) -> Iterator[list[str]]:

@@ -251,7 +251,7 @@ def install_peers(environment):
         venv.create(environment, with_pip=True)
     # Asked afresh each time, so that an interrupted installation is finished.
     if subprocess.run(
-        [python, "-c", "import KDEpy, fancyimpute, ot, tsfresh_rs"], capture_output=True
+        [python, "-c", "import KDEpy, fancyimpute, ot, psutil, tsfresh_rs"], capture_output=True
     ).returncode:
         requirements = HERE / "peers-requirements.txt"
         subprocess.run([python, "-m", "pip", "install", "-qr", requirements], check=True)

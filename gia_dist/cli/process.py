@@ -35,8 +35,6 @@ def main() -> NoReturn:
 def _set_up(debug: bool) -> None:
     # Imports make objects that all stay. Searching them for garbage was an eighth of a small job.
     gc.set_threshold(50_000)
-    # Arrow's pool would hand back its pages every second, and the next block would fault them in.
-    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "10000")
     # Python runs a handler only when the main thread is between calls, and one may never return.
     # It writes to this socket as soon as the signal arrives.
     heard, written = socket.socketpair()

@@ -14,6 +14,7 @@ from gia_dist.errors import GiaError
 from gia_dist.settings import Settings
 
 ERROR = 2
+AMPLE_MEMORY = 6_000_000_000
 EXIT_CODES = {None: 0, "unchanged": 0, "changed": 1, "error": ERROR, "inconclusive": 3}
 
 
@@ -76,6 +77,7 @@ def _list_inputs(argv: Sequence[str]) -> list[str]:
 
 
 def _work(command: Command, options: Namespace, argv: Sequence[str]) -> Any:
+    _keep_pages(options)
     from gia_dist import report
 
     out = options.out
@@ -90,6 +92,22 @@ def _work(command: Command, options: Namespace, argv: Sequence[str]) -> Any:
     if out is not None:
         report.write(result, out)
     return result
+
+
+def _keep_pages(options: Namespace) -> None:
+    """Arrow's pool hands back its pages every second, and the next block faults them in again.
+
+    Keeping them is an eighth faster, but needs memory to spare. Arrow reads this as it is imported.
+    """
+    if "pyarrow" in sys.modules:
+        return
+    from dask.utils import parse_bytes
+    from distributed.system import MEMORY_LIMIT
+
+    given = getattr(options, "memory", None)
+    with suppress(ValueError, OverflowError):
+        if min(parse_bytes(given or MEMORY_LIMIT), MEMORY_LIMIT) >= AMPLE_MEMORY:
+            os.environ.setdefault("MIMALLOC_PURGE_DELAY", "10000")
 
 
 def _precompile(command: Command, settings: dict[str, Any]) -> AbstractContextManager[None]:

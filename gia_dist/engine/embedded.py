@@ -23,13 +23,15 @@ from gia_dist.settings import Settings
 LOOPBACK = "127.0.0.1"
 WEB_ADDRESS = f"{LOOPBACK}:0"  # Each of Dask's servers has a web server, dashboard or none.
 LEAST_MEMORY = 100_000_000
+THREAD_MEMORY = 250_000_000  # The allocators keep a heap for each thread.
 
 private_api.renew_offload_thread_after_fork()
 
 
 @asynccontextmanager
 async def serve_threads(settings: Settings) -> AsyncIterator[Client]:
-    threads, memory = count_cores(settings), parse_memory(settings)
+    memory = parse_memory(settings)
+    threads = min(count_cores(settings), max(memory // THREAD_MEMORY, 2))
     private_api.name_in_process_host(LOOPBACK)
     async with AsyncExitStack() as stack:
         stack.enter_context(limits.hold(threads))

@@ -17,7 +17,7 @@ KINDS = {
     "other": "not known to be outcomes",
     "left out": "left out",
 }
-MOST_NAMES, MOST_SPINS = 8, 4
+MOST_NAMES, MOST_SPINS = 8, 3
 
 
 def describe_columns(result: Judged) -> str:
@@ -69,20 +69,21 @@ def parts_section(runs: Mapping[str, RunFigures]) -> Section | None:
 
 
 def side_by_side(replay: ColumnReplay) -> list[Part]:
-    """How many spins differ in each column, and the first few of them."""
+    """How many spins differ in each column, and a few of them."""
     counts: list[Row] = [[name, whole(count)] for name, count in replay.by_column.items()]
     header = ["Column", f"Spins that differ, of {replay.compared:,}"]
     spins = replay.rows[:MOST_SPINS]
     names = dict.fromkeys(name for spin in spins for name in spin.baseline | spin.candidate)
     rows: list[Row] = [[name, *(_compare(spin, name) for spin in spins)] for name in names]
     rows.sort(key=lambda row: row[0] not in replay.by_column)
+    numbers = [f"Spin {number}" for number in range(1, len(spins) + 1)]
     places = [
-        f"Session {spin.session}, round {spin.round}" if spin.session else f"Round {spin.round}"
-        for spin in spins
+        f"{name} is round {spin.round}" + (f" of session {spin.session}." if spin.session else ".")
+        for name, spin in zip(numbers, spins, strict=True)
     ]
-    table = Table(["Column", *places], rows, "t" * (1 + len(spins)))
-    heading = Heading("The first of them, from baseline to candidate")
-    return [Table(header, counts, "tf"), heading, table]
+    table = Table(["Column", *numbers], rows, "t" * (1 + len(spins)))
+    heading = Heading("A few of them, from baseline to candidate")
+    return [Table(header, counts, "tf"), heading, " ".join(places), table]
 
 
 def _compare(spin: SpinRows, name: str) -> str:

@@ -120,6 +120,14 @@ def _list_findings(
     return parts
 
 
+def _find_main_plot(result: Judged) -> int:
+    """An entry of a pay table has no plot, but the wins that follow from it have."""
+    own = (
+        at for at, found in enumerate(result.findings) if found.plot and 0 in (at, found.follows)
+    )
+    return next(own, 0)
+
+
 def _findings(result: Judged) -> Section | None:
     if not result.findings:
         return None
@@ -127,7 +135,10 @@ def _findings(result: Judged) -> Section | None:
     answer = f"The {main.check} check found this, with {_strength(result, main)}."
     if not result.message.startswith(main.message):
         answer = f"{sentence(main.message)} {answer}"
-    parts: list[Part] = [Charts([plots.categorical(main.plot) if main.plot else None], 1)]
+    at = _find_main_plot(result)
+    plot = result.findings[at].plot
+    chart = plots.findings(result.findings).get(at) if at else plot and plots.categorical(plot)
+    parts: list[Part] = [Charts([chart], 1)]
     if causes := sum(own.follows is None for own in rest):
         parts.append(Heading(pluralize(causes, "more finding")))
     parts += _list_findings(result, result.findings, 1, skipped=1)
@@ -136,7 +147,8 @@ def _findings(result: Judged) -> Section | None:
 
 def _other_plots(result: Judged, information: Sequence[Finding]) -> Section | None:
     charts = plots.findings([*result.findings, *information])
-    others = [chart for index, chart in charts.items() if index or not result.findings]
+    shown = _find_main_plot(result) if result.findings else None
+    others = [chart for index, chart in charts.items() if index != shown]
     if not others:
         return None
     answer = "Each plot here has the number of its finding."
@@ -235,7 +247,8 @@ def _comparisons(result: Verification) -> list[Section | None]:
         if check and check.p_value is not None:
             # The search has its own p-value, but the verdict's allows for the other checks.
             word = "Yes" if check.p_value < result.alpha else "Not beyond chance"
-            answer = f"{word} (p-value {p_value(check.p_value)}). {answer}"
+            has_excess = (result.extremes.p_value or 0) <= result.alpha
+            answer = f"{word} (p-value {p_value(check.p_value)})." + f" {answer}" * bool(has_excess)
         is_open = result.reason == "abnormal_sessions"
         sections.append(extremes_section(result.extremes, answer, is_open))
     return sections

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from gia_dist import __version__
+from tests.processes import environment
 
 ROOT = Path(__file__).parents[2]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "cwd": ROOT}
@@ -104,3 +105,16 @@ def test_a_name_that_the_terminal_cannot_encode_is_escaped():
         printed = process.communicate(timeout=60)[0]
     assert process.returncode == 1
     assert "before.parquet\\u9f8d" in printed
+
+
+@pytest.mark.parametrize(("memory", "delay"), [("2GB", "None"), ("7GB", "10000")])
+def test_arrow_keeps_its_pages_only_where_memory_is_ample(memory, delay):
+    script = (
+        "import argparse, os, sys, distributed.system; from gia_dist.cli import running; "
+        "distributed.system.MEMORY_LIMIT = 10**10; "
+        f"running._keep_pages(argparse.Namespace(memory={memory!r})); "
+        "print(os.environ.get('MIMALLOC_PURGE_DELAY'), 'pyarrow' in sys.modules)"
+    )
+    env = {name: value for name, value in environment().items() if "MIMALLOC" not in name}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
+    assert printed.split() == [delay, "False"]

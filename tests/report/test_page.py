@@ -212,6 +212,14 @@ def test_what_follows_from_a_finding_is_folded_under_it():
     assert "more finding" not in page
 
 
+def test_a_cause_with_no_plot_borrows_that_of_what_follows_from_it():
+    result = examples.verification()
+    findings = [Finding("outcomes", 0.0, "kings pay less"), replace(result.findings[0], follows=0)]
+    text = Parsed(report.html(replace(result, findings=findings))).text
+    assert "2. Return by position" in text.partition("may follow from the above")[0]
+    assert "other findings look like" not in text
+
+
 def test_a_simulated_run_shows_its_looks_its_seeds_and_the_confidence_used():
     page = report.html(examples.with_columns())
     assert "It stopped at 1,000,000 spins, after 3 looks." in page

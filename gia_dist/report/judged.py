@@ -137,7 +137,7 @@ def _findings(result: Judged) -> Section | None:
         answer = f"{sentence(main.message)} {answer}"
     at = _find_main_plot(result)
     plot = result.findings[at].plot
-    chart = plots.findings(result.findings).get(at) if at else plot and plots.categorical(plot)
+    chart = plots.categorical(plot) if plot and not at else plots.findings(result.findings).get(at)
     parts: list[Part] = [Charts([chart], 1)]
     if causes := sum(own.follows is None for own in rest):
         parts.append(Heading(pluralize(causes, "more finding")))

@@ -77,7 +77,9 @@ def _list_inputs(argv: Sequence[str]) -> list[str]:
 
 
 def _work(command: Command, options: Namespace, argv: Sequence[str]) -> Any:
-    _keep_pages(options)
+    # A catalogue's workers divide the memory, and one with nothing to do must not wait for Dask.
+    if command.name != "catalogue":
+        _keep_pages(options)
     from gia_dist import report
 
     out = options.out
